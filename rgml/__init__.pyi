@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import metrics as metrics
 from . import plot as plot
 from .auto.classification import classify as classify
+from .auto.evaluation import evaluate as evaluate
 from .auto.stacking import AutoPropagation as AutoPropagation
 from .graphs.graph import Graph as Graph
 from .graphs.random_graph import RandomGraph as RandomGraph
