@@ -7,5 +7,6 @@ from .auto.stacking import AutoPropagation as AutoPropagation
 from .graphs.graph import Graph as Graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .propagation.harmonic import HarmonicField as HarmonicField
+from .ranking.pagerank import pagerank as pagerank
 
 __version__: str
