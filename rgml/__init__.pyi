@@ -4,6 +4,9 @@ from . import plot as plot
 from .auto.classification import classify as classify
 from .auto.evaluation import evaluate as evaluate
 from .auto.stacking import AutoPropagation as AutoPropagation
+from .dependency.measures import conditional_entropy as conditional_entropy
+from .dependency.measures import generalized_dependency as generalized_dependency
+from .dependency.measures import rough_dependency as rough_dependency
 from .graphs.graph import Graph as Graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .propagation.harmonic import HarmonicField as HarmonicField
