@@ -7,6 +7,9 @@ from .auto.stacking import AutoPropagation as AutoPropagation
 from .dependency.measures import conditional_entropy as conditional_entropy
 from .dependency.measures import generalized_dependency as generalized_dependency
 from .dependency.measures import rough_dependency as rough_dependency
+from .dependency.random_graphs import attribute_graph as attribute_graph
+from .dependency.random_graphs import random_graph_dependency as random_graph_dependency
+from .dependency.random_graphs import random_graph_entropy as random_graph_entropy
 from .graphs.graph import Graph as Graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .propagation.harmonic import HarmonicField as HarmonicField
