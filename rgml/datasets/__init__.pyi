@@ -6,6 +6,7 @@ from .fetch_sets import largest_component as largest_component
 from .generators import block_model as block_model
 from .generators import heavy_tailed as heavy_tailed
 from .generators import sample_labels as sample_labels
+from .points import spiral as spiral
 from .tables import influenza as influenza
 from .tables import stripes as stripes
 from .webs import toy_crawl as toy_crawl
