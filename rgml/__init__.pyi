@@ -12,6 +12,7 @@ from .dependency.random_graphs import attribute_graph as attribute_graph
 from .dependency.random_graphs import random_graph_dependency as random_graph_dependency
 from .dependency.random_graphs import random_graph_entropy as random_graph_entropy
 from .graphs.graph import Graph as Graph
+from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .propagation.harmonic import HarmonicField as HarmonicField
 from .ranking.pagerank import pagerank as pagerank
