@@ -14,6 +14,7 @@ from .dependency.random_graphs import random_graph_entropy as random_graph_entro
 from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
+from .graphs.views import Views as Views
 from .propagation.harmonic import HarmonicField as HarmonicField
 from .ranking.pagerank import pagerank as pagerank
 
