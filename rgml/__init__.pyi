@@ -16,6 +16,7 @@ from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .propagation.harmonic import HarmonicField as HarmonicField
+from .propagation.poisson import PoissonLearning as PoissonLearning
 from .ranking.pagerank import pagerank as pagerank
 
 __version__: str
