@@ -17,6 +17,7 @@ from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .propagation.harmonic import HarmonicField as HarmonicField
 from .propagation.poisson import PoissonLearning as PoissonLearning
+from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
 from .ranking.pagerank import pagerank as pagerank
 
 __version__: str
