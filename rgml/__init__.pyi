@@ -15,6 +15,7 @@ from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
+from .io.graphs import read_graph as read_graph
 from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagation
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
