@@ -16,6 +16,9 @@ from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .io.graphs import read_graph as read_graph
+from .io.tables import read_features as read_features
+from .io.tables import read_labels as read_labels
+from .io.tables import read_table as read_table
 from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagation
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
