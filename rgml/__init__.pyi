@@ -23,6 +23,7 @@ from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagati
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
 from .propagation.poisson import PoissonLearning as PoissonLearning
+from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
 from .ranking.pagerank import pagerank as pagerank
 
