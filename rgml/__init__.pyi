@@ -20,6 +20,7 @@ from .io.tables import read_features as read_features
 from .io.tables import read_labels as read_labels
 from .io.tables import read_table as read_table
 from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagation
+from .propagation.consistency import LocalGlobalConsistency as LocalGlobalConsistency
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
 from .propagation.poisson import PoissonLearning as PoissonLearning
