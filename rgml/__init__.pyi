@@ -23,6 +23,7 @@ from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagati
 from .propagation.consistency import LocalGlobalConsistency as LocalGlobalConsistency
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
+from .propagation.multirankwalk import MultiRankWalk as MultiRankWalk
 from .propagation.poisson import PoissonLearning as PoissonLearning
 from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
