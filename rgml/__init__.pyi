@@ -11,6 +11,7 @@ from .dependency.measures import rough_dependency as rough_dependency
 from .dependency.random_graphs import attribute_graph as attribute_graph
 from .dependency.random_graphs import random_graph_dependency as random_graph_dependency
 from .dependency.random_graphs import random_graph_entropy as random_graph_entropy
+from .distributed.cluster import dask_client as dask_client
 from .distributed.graph import PartitionedGraph as PartitionedGraph
 from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
