@@ -168,7 +168,7 @@ def _parse_frame(frame: pd.DataFrame, nodes: Iterable[Any] | None) -> Membership
         parsed.weights = pairs.iloc[:, 1].to_numpy()
     return parsed
 
-# %% ../../nbs/appendix/graphs/memberships.ipynb #711ba358
+# %% ../../nbs/appendix/graphs/memberships.ipynb #f2ae3f47
 def _is_sparse(frame: pd.DataFrame) -> bool:
     return bool(frame.shape[1]) and all(
         isinstance(dtype, pd.SparseDtype) and not (pd.notna(dtype.fill_value) and dtype.fill_value)
@@ -216,7 +216,7 @@ def _values(column: pd.Series, bins: int) -> tuple[ndarray, list[Any]]:
         # Cut by rank, so that a value shared by most rows cannot swallow the others.
         ranks = column.rank(method="average")
         groups = column.groupby(((ranks - 0.5) * bins // ranks.count()).to_numpy(float))
-        names = [f"{low} to {high}" for low, high in zip(groups.min(), groups.max())]
+        names = [pd.Interval(low, high, "both") for low, high in zip(groups.min(), groups.max())]
         return groups.ngroup().fillna(-1).to_numpy(int), names
     codes, found = column.factorize()
     return codes, found.tolist()
