@@ -17,6 +17,7 @@ from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
+from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
 from .io.graphs import read_graph as read_graph
