@@ -17,6 +17,9 @@ from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
+from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
+from .hypergraphs.collective import IterativeClassification as IterativeClassification
+from .hypergraphs.collective import RelaxationLabeling as RelaxationLabeling
 from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
