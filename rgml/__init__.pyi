@@ -20,6 +20,7 @@ from .graphs.views import Views as Views
 from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
 from .hypergraphs.collective import IterativeClassification as IterativeClassification
 from .hypergraphs.collective import RelaxationLabeling as RelaxationLabeling
+from .hypergraphs.cut import MultiwayCut as MultiwayCut
 from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
