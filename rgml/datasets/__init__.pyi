@@ -6,6 +6,10 @@ from .generators import block_model as block_model
 from .generators import heavy_tailed as heavy_tailed
 from .generators import largest_component as largest_component
 from .generators import sample_labels as sample_labels
+from .groups import buys_computer as buys_computer
+from .groups import citing_papers as citing_papers
+from .groups import planted_hypergraph as planted_hypergraph
+from .groups import three_papers as three_papers
 from .points import spiral as spiral
 from .tables import influenza as influenza
 from .tables import stripes as stripes
