@@ -1,3 +1,5 @@
+from .crawls import crawl as crawl
+from .crawls import link_farm as link_farm
 from .fetch_sets import Dataset as Dataset
 from .fetch_sets import DataUnavailable as DataUnavailable
 from .fetch_sets import available as available
