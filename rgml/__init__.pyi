@@ -25,6 +25,7 @@ from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
 from .io.graphs import read_graph as read_graph
+from .io.hypergraphs import read_hypergraph as read_hypergraph
 from .io.tables import read_features as read_features
 from .io.tables import read_labels as read_labels
 from .io.tables import read_table as read_table
