@@ -16,7 +16,7 @@ from ..graphs.convert import as_network
 from ..graphs.graph import Graph
 from ..graphs.network import Network
 
-# %% ../../nbs/appendix/ranking/inputs.ipynb #aa212db9
+# %% ../../nbs/appendix/ranking/inputs.ipynb #77749ded
 def _has_mutual_link(A: sparse.csr_array) -> bool:
     sources, targets = A[:1000].nonzero()  # where links are mutual at all, some of these will be
     if len(sources) and (A[targets, sources] * (sources != targets)).any():
@@ -25,10 +25,11 @@ def _has_mutual_link(A: sparse.csr_array) -> bool:
 
 
 def _may_be_undirected(network: Any) -> bool:
-    if not (getattr(network, "direction_assumed", False) and network.n_edges):
+    if not getattr(network, "direction_assumed", False):
         return False
     stored = isinstance(network, Graph)
-    return not (_has_mutual_link(network.adjacency) if stored else network.has_reverse)
+    mutual = _has_mutual_link(network.adjacency) if stored else network.has_reverse
+    return not mutual and network.n_edges > 0
 
 
 def ranked_network(
@@ -39,7 +40,7 @@ def ranked_network(
     if _may_be_undirected(network):
         warnings.warn(
             "The edges were read as directed, but none has its reverse, so they may be "
-            "undirected. Say which with directed=True or directed=False in Graph or read_graph.",
+            "undirected. Say which with directed=True or directed=False when making the graph.",
             stacklevel=3,
         )
     return network

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['solve_visits', 'visits', 'stationary', 'pagerank']
 
-# %% ../../nbs/5_ranking/01_pagerank.ipynb #dcda2f04
+# %% ../../nbs/5_ranking/01_pagerank.ipynb #61dec82e
 from typing import Any
 
 import numpy as np
@@ -13,30 +13,34 @@ from numpy import ndarray
 
 from ..graphs.values import by_node, node_distributions
 from .dangling import Surfer, surfer
+from .gauss_seidel import pushed_visits
 from .inputs import ranked_network
 from ..solvers.blocks import divide
 from ..solvers.runtime import threads
-from ..solvers.solve import check_stopping, solve
+from ..solvers.solve import PATIENCE, Solution, check_stopping, solve
 
-# %% ../../nbs/5_ranking/01_pagerank.ipynb #ec5212a0
-def solve_visits(walk: Surfer, starts: ndarray, solver: str, **stopping: Any) -> ndarray:
+# %% ../../nbs/5_ranking/01_pagerank.ipynb #635db34c
+def solve_visits(walk: Surfer, starts: ndarray, solver: str, **stopping: Any) -> Solution:
     """The visits `V = starts + A^T (follow V)`, by products with A alone."""
     A, follow = walk.links, walk.follow
     options = {"amplification": walk.longest, "order": 1, "solver": solver, **stopping}
     if A.symmetric and solver in ("auto", "cg") and follow.any():
         a = divide(1.0, np.where(follow > 0, follow, follow.max()))
         if solver == "cg" or a.max() < 1e6 * a.min():
-            return solve(A, a, starts, scale=a, **options).X
-    return solve(A.T.scaled(1.0, follow), 1.0, starts, **options).X
+            return solve(A, a, starts, scale=a, **options)
+    return solve(A.T.scaled(1.0, follow), 1.0, starts, **options)
 
-# %% ../../nbs/5_ranking/01_pagerank.ipynb #5b6c6401
+# %% ../../nbs/5_ranking/01_pagerank.ipynb #8f9445c9
 def visits(walk: Surfer, starts: ndarray, solver: str, tol: float, max_iter: int) -> ndarray:
     """The visits from each column of `starts`, with an L1 error of at most `tol` of their sum."""
-    V = np.maximum(solve_visits(walk, starts, solver, tol=tol, max_iter=max_iter), 0)
-    for column in np.flatnonzero(~starts.all(axis=0) & (V > 0).any(axis=0)):
-        if ((V[:, column] > 0) & (V[:, column] < tol * V[:, column].sum())).any():
-            V[~walk.links.reachable(starts[:, column] > 0), column] = 0  # a preconditioner can leak
-    return V
+    V = pushed_visits(walk, starts, tol, max_iter) if solver == "auto" else None
+    if V is None:
+        solution = solve_visits(walk, starts, solver, tol=tol, max_iter=max_iter)
+        V = solution.X
+        if solution.n_iter > PATIENCE:  # a preconditioner may have smeared noise over the graph
+            for column in np.flatnonzero(~starts.all(axis=0)):
+                V[~walk.links.reachable(starts[:, column] > 0), column] = 0
+    return np.maximum(V, 0, out=V)
 
 # %% ../../nbs/5_ranking/01_pagerank.ipynb #ac7d34f4
 def stationary(walk: Surfer, solver: str, tol: float, max_iter: int) -> ndarray:
