@@ -22,6 +22,8 @@ from .hypergraphs.collective import IterativeClassification as IterativeClassifi
 from .hypergraphs.collective import RelaxationLabeling as RelaxationLabeling
 from .hypergraphs.cut import MultiwayCut as MultiwayCut
 from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
+from .hypergraphs.segmentation import modularity as modularity
+from .hypergraphs.segmentation import segment as segment
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
 from .io.graphs import read_graph as read_graph
