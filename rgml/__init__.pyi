@@ -24,6 +24,10 @@ from .hypergraphs.cut import MultiwayCut as MultiwayCut
 from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
 from .hypergraphs.segmentation import modularity as modularity
 from .hypergraphs.segmentation import segment as segment
+from .hypergraphs.spectra import conductance as conductance
+from .hypergraphs.spectra import spectral_clustering as spectral_clustering
+from .hypergraphs.spectra import spectrum as spectrum
+from .hypergraphs.spectra import sweep as sweep
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
 from .io.graphs import read_graph as read_graph
