@@ -17,6 +17,7 @@ from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
+from .hypergraphs.centralities import centrality as centrality
 from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
 from .hypergraphs.collective import IterativeClassification as IterativeClassification
 from .hypergraphs.collective import RelaxationLabeling as RelaxationLabeling
