@@ -29,6 +29,7 @@ from .hypergraphs.spectra import conductance as conductance
 from .hypergraphs.spectra import spectral_clustering as spectral_clustering
 from .hypergraphs.spectra import spectrum as spectrum
 from .hypergraphs.spectra import sweep as sweep
+from .hypergraphs.tuning import tune_views as tune_views
 from .hypergraphs.vote import HypergraphVote as HypergraphVote
 from .hypergraphs.weights import hyperedge_weights as hyperedge_weights
 from .io.graphs import read_graph as read_graph
