@@ -23,6 +23,7 @@ from .hypergraphs.collective import IterativeClassification as IterativeClassifi
 from .hypergraphs.collective import RelaxationLabeling as RelaxationLabeling
 from .hypergraphs.cut import MultiwayCut as MultiwayCut
 from .hypergraphs.discriminative import DiscriminativeWalk as DiscriminativeWalk
+from .hypergraphs.inductive import NewNodePredictor as NewNodePredictor
 from .hypergraphs.segmentation import modularity as modularity
 from .hypergraphs.segmentation import segment as segment
 from .hypergraphs.spectra import conductance as conductance
