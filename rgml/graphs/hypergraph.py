@@ -38,7 +38,7 @@ def strengths(weights: ndarray, sizes: ndarray, walk: str) -> ndarray:
     choices = {"plain": sizes - 1, "lazy": sizes, "clique": 1}[walk]
     return divide(weights * (sizes > 1), choices)
 
-# %% ../../nbs/1_graphs/03_hypergraph.ipynb #b06471ec
+# %% ../../nbs/1_graphs/03_hypergraph.ipynb #16dccdbf
 WALKS = ("plain", "lazy", "clique")
 LINK_GROUPS = ("neighborhood", "out", "in", "co_out", "co_in")
 
@@ -88,9 +88,10 @@ class Hypergraph(Network):
         weights: Any = None,
         walk: str | None = None,
     ) -> None:
-        if isinstance(edges, Network) and not isinstance(edges, Hypergraph):
-            raise TypeError(f"A {edges.kind} has no hyperedges; see Hypergraph.from_links.")
-        if isinstance(edges, Hypergraph):
+        kind = edges.kind if isinstance(edges, Network) else None
+        if kind not in (None, self.kind):
+            raise TypeError(f"A {kind} has no hyperedges; see Hypergraph.from_links.")
+        if kind:
             self.of_links, walk = edges.of_links, walk or edges.walk
             edges = edges._parsed(nodes)
         self.walk: str = walk or "plain"
@@ -202,18 +203,19 @@ class Hypergraph(Network):
 
         Hyperedges of weight 0 go too. The others keep their weights.
         """
-        kept, members = np.flatnonzero(self.weights), self._linking()
+        kept, members = np.flatnonzero(self.weights), self.linking
         kept = kept[~hyperpaths.contained(members, members.T.tocsr())]
         parts = {"members": self.members[kept], "edges": self.edges[kept]}
         return self._like(replace(self._parsed(), weights=self.weights[kept], **parts))
 
-    def _linking(self) -> sparse.csr_array:
+    @property
+    def linking(self) -> sparse.csr_array:
         """The members of the hyperedges whose weight is not zero."""
         return self.members if self.weights.all() else self.members[self.weights > 0]
 
     def components(self) -> pd.Series:
         """The number of each node's connected component, 0 for the largest."""
-        numbers = hyperpaths.component_numbers(self._linking())
+        numbers = hyperpaths.component_numbers(self.linking)
         return pd.Series(numbers, self.nodes, name="component")
 
     def distances(self, sources: Any = None, *, lengths: Any = None) -> pd.DataFrame:
@@ -235,15 +237,15 @@ class Hypergraph(Network):
                 f"{MAX_ENTRIES:,}. Give fewer sources."
             )
         if lengths is None:
-            table = hyperpaths.hops(self._linking(), rows, distances=True)[1]
+            table = hyperpaths.hops(self.linking, rows, distances=True)[1]
         else:
             costs = check_weights(lengths, self.edges, "length")[self.weights > 0]
-            table = hyperpaths.shortest(self._linking(), costs, rows)
+            table = hyperpaths.shortest(self.linking, costs, rows)
         return pd.DataFrame(table, self.nodes[rows].rename("source"), self.nodes, copy=False)
 
     def diameter(self) -> int:
         """The largest finite distance between two nodes."""
-        return hyperpaths.hops(self._linking(), np.arange(self.n_nodes))[0]
+        return hyperpaths.hops(self.linking, np.arange(self.n_nodes))[0]
 
     def clique_expansion(self, *, max_entries: int = MAX_ENTRIES) -> Graph:
         """The graph that links each pair by the total weight of the hyperedges it shares.

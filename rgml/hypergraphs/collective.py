@@ -116,7 +116,7 @@ class CorrectAndSmooth(CollectiveClassifier):
         error = found.error * np.sqrt(relative_degrees(task.W)[1])
         return Scores(found.X, error, found.n_iter, found.residual, reached=reached)
 
-# %% ../../nbs/7_hypergraphs/04_collective.ipynb #784778a9
+# %% ../../nbs/7_hypergraphs/04_collective.ipynb #5177a0ee
 @dataclass(kw_only=True, eq=False, repr=False)
 class IterativeClassification(CollectiveClassifier):
     """Classify from a node's features and its neighbours' current classes, again and again.
@@ -150,5 +150,5 @@ class IterativeClassification(CollectiveClassifier):
             around = shares(G)
             Z = joint.probabilities(content.beside(around), content.present | around.any(axis=1))
             before, G = G, harden(Z)
-            rounds, changed = rounds + 1, (G != before).any(axis=1).mean()
+            rounds, changed = rounds + 1, np.not_equal(G, before).any(axis=1).mean()
         return Scores(Z, n_iter=rounds, residual=float(changed), reached=reached)
