@@ -30,14 +30,16 @@ def solve_visits(walk: Surfer, starts: ndarray, solver: str, **stopping: Any) ->
             return solve(A, a, starts, scale=a, **options)
     return solve(A.T.scaled(1.0, follow), 1.0, starts, **options)
 
-# %% ../../nbs/5_ranking/01_pagerank.ipynb #8f9445c9
+# %% ../../nbs/5_ranking/01_pagerank.ipynb #cfeffc4a
 def visits(walk: Surfer, starts: ndarray, solver: str, tol: float, max_iter: int) -> ndarray:
     """The visits from each column of `starts`, with an L1 error of at most `tol` of their sum."""
     V = pushed_visits(walk, starts, tol, max_iter) if solver == "auto" else None
     if V is None:
         solution = solve_visits(walk, starts, solver, tol=tol, max_iter=max_iter)
         V = solution.X
-        if solution.n_iter > PATIENCE:  # a preconditioner may have smeared noise over the graph
+        if solution.n_iter >= min(
+            PATIENCE.values()
+        ):  # a preconditioner may have smeared noise over the graph
             for column in np.flatnonzero(~starts.all(axis=0)):
                 V[~walk.links.reachable(starts[:, column] > 0), column] = 0
     return np.maximum(V, 0, out=V)
