@@ -15,6 +15,7 @@ from .distributed.cluster import dask_client as dask_client
 from .distributed.graph import PartitionedGraph as PartitionedGraph
 from .graphs.graph import Graph as Graph
 from .graphs.hypergraph import Hypergraph as Hypergraph
+from .graphs.neighbor_graphs import neighbor_graph as neighbor_graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .hypergraphs.centralities import centrality as centrality
