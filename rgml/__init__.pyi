@@ -18,6 +18,7 @@ from .graphs.hypergraph import Hypergraph as Hypergraph
 from .graphs.neighbor_graphs import neighbor_graph as neighbor_graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
+from .heat.model import diffuse as diffuse
 from .hypergraphs.centralities import centrality as centrality
 from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
 from .hypergraphs.collective import IterativeClassification as IterativeClassification
