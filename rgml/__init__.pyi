@@ -19,6 +19,7 @@ from .graphs.neighbor_graphs import neighbor_graph as neighbor_graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .heat.model import diffuse as diffuse
+from .heat.node_classifier import HeatDiffusion as HeatDiffusion
 from .hypergraphs.centralities import centrality as centrality
 from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
 from .hypergraphs.collective import IterativeClassification as IterativeClassification
