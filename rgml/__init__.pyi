@@ -20,6 +20,7 @@ from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .heat.model import diffuse as diffuse
 from .heat.node_classifier import HeatDiffusion as HeatDiffusion
+from .heat.table_classifier import HeatDiffusionClassifier as HeatDiffusionClassifier
 from .hypergraphs.centralities import centrality as centrality
 from .hypergraphs.collective import CorrectAndSmooth as CorrectAndSmooth
 from .hypergraphs.collective import IterativeClassification as IterativeClassification
