@@ -19,6 +19,7 @@ from .graphs.neighbor_graphs import neighbor_graph as neighbor_graph
 from .graphs.random_graph import RandomGraph as RandomGraph
 from .graphs.views import Views as Views
 from .heat.folds import LabeledKFold as LabeledKFold
+from .heat.kernel import heat_kernel as heat_kernel
 from .heat.model import diffuse as diffuse
 from .heat.node_classifier import HeatDiffusion as HeatDiffusion
 from .heat.table_classifier import HeatDiffusionClassifier as HeatDiffusionClassifier
