@@ -4,6 +4,7 @@ from . import plot as plot
 from .auto.classification import classify as classify
 from .auto.evaluation import evaluate as evaluate
 from .auto.stacking import AutoPropagation as AutoPropagation
+from .auto.transductive import TransductiveClassifier as TransductiveClassifier
 from .dependency.kernels import kernel_dependency as kernel_dependency
 from .dependency.measures import conditional_entropy as conditional_entropy
 from .dependency.measures import generalized_dependency as generalized_dependency
