@@ -1,4 +1,5 @@
 from .curves import convergence as convergence
+from .diffusion import heat as heat
 from .graphs import graph as graph
 from .graphs import predictions as predictions
 from .graphs import values as values
