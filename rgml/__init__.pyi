@@ -45,6 +45,7 @@ from .io.hypergraphs import read_hypergraph as read_hypergraph
 from .io.tables import read_features as read_features
 from .io.tables import read_labels as read_labels
 from .io.tables import read_table as read_table
+from .propagation.adsorption import Adsorption as Adsorption
 from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagation
 from .propagation.consistency import LocalGlobalConsistency as LocalGlobalConsistency
 from .propagation.cosine import CosinePropagation as CosinePropagation
