@@ -50,6 +50,7 @@ from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagati
 from .propagation.consistency import LocalGlobalConsistency as LocalGlobalConsistency
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
+from .propagation.modified_adsorption import ModifiedAdsorption as ModifiedAdsorption
 from .propagation.multirankwalk import MultiRankWalk as MultiRankWalk
 from .propagation.poisson import PoissonLearning as PoissonLearning
 from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
