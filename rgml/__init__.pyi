@@ -55,6 +55,7 @@ from .propagation.multirankwalk import MultiRankWalk as MultiRankWalk
 from .propagation.poisson import PoissonLearning as PoissonLearning
 from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.seeds import select_seeds as select_seeds
+from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
 from .ranking.pagerank import pagerank as pagerank
 
