@@ -50,6 +50,8 @@ from .propagation.belief import LinearBeliefPropagation as LinearBeliefPropagati
 from .propagation.consistency import LocalGlobalConsistency as LocalGlobalConsistency
 from .propagation.cosine import CosinePropagation as CosinePropagation
 from .propagation.harmonic import HarmonicField as HarmonicField
+from .propagation.local_push import local_cluster as local_cluster
+from .propagation.local_push import local_pagerank as local_pagerank
 from .propagation.modified_adsorption import ModifiedAdsorption as ModifiedAdsorption
 from .propagation.multirankwalk import MultiRankWalk as MultiRankWalk
 from .propagation.poisson import PoissonLearning as PoissonLearning
