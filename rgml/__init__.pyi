@@ -55,6 +55,7 @@ from .propagation.local_push import local_pagerank as local_pagerank
 from .propagation.modified_adsorption import ModifiedAdsorption as ModifiedAdsorption
 from .propagation.multirankwalk import MultiRankWalk as MultiRankWalk
 from .propagation.poisson import PoissonLearning as PoissonLearning
+from .propagation.power_iteration import power_iteration_clustering as power_iteration_clustering
 from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.seeds import select_seeds as select_seeds
 from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
