@@ -1,3 +1,4 @@
+from .classes import mixing as mixing
 from .curves import convergence as convergence
 from .diffusion import heat as heat
 from .graphs import graph as graph
