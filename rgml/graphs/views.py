@@ -47,7 +47,7 @@ def stationary_flow(A: Operator, alpha: float = 0.85) -> Operator:
     pi = solve(alpha * P.T, 1.0, ones, amplification=1 / (1 - alpha), order=1, tol=1e-9).X[:, 0]
     return A.scaled(divide(pi, A.degrees))
 
-# %% ../../nbs/1_graphs/05_views.ipynb #f90c333b
+# %% ../../nbs/1_graphs/05_views.ipynb #0e3445ab
 DIRECTIONS = ("both", "forward", "stationary")
 
 
@@ -148,8 +148,8 @@ class Views(Network):
         self.nodes, self.direction = _union(networks, self.names), direction
         self.views = [_aligned(network, self.nodes) for network in networks]
         self.directed = direction != "both" and any(view.directed for view in self.views)
-        orders = [view.nodes.equals(self.nodes) for view in networks if view.ordered]
-        self.ordered = bool(orders) and all(orders)
+        whole = [view for view in networks if view.ordered and view.n_nodes == self.n_nodes]
+        self.ordered = bool(whole) and all(view.nodes.equals(self.nodes) for view in whole)
         found = [getattr(view, "attributes", None) or {} for view in reversed(networks)]
         self.attributes = {name: values for own in found for name, values in own.items()}
 

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['ENOUGH', 'PIECE', 'ALWAYS_AFFORDABLE', 'move_nodes', 'affordable', 'louvain']
 
-# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #3d2a0bdc
+# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #a6621858
 from dataclasses import replace
 
 import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
-from .ties import Ties, indicator
+from .ties import Ties
 from ..solvers.runtime import progress, sized
 
 # %% ../../nbs/appendix/hypergraphs/louvain.ipynb #9386fae5
@@ -90,7 +90,7 @@ def _sweep(
             used[e] = end - first[e]
     return gained
 
-# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #cf9650e9
+# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #21c7a937
 ENOUGH = 1e-4
 
 
@@ -101,15 +101,18 @@ def _csr(matrix: sparse.csr_array) -> tuple[ndarray, ndarray, ndarray]:
 def move_nodes(ties: Ties, groups: ndarray, resolution: float, order: ndarray) -> ndarray:
     """Move nodes from `groups` until a sweep gains almost nothing; the groups, numbered from 0."""
     groups, n, volume = groups.astype(np.uint32), len(groups), ties.degrees.sum()
-    found, first = ties.members @ indicator(groups), ties.members.indptr.astype(np.int64)
+    found, first = ties.counts(groups), ties.members.indptr.astype(np.int64)
     used = np.diff(found.indptr).astype(np.int64)
     slots = np.arange(found.nnz) + np.repeat(first[:-1] - found.indptr[:-1], used)
     present, counts = np.zeros(first[-1], np.uint32), np.zeros(first[-1])
     present[slots], counts[slots] = found.indices, found.data
 
     volumes = np.stack([np.bincount(groups, ties.degrees, n), ties.degrees]) * (resolution / volume)
-    waiting, incidence = np.ones(n, bool), ties.members.T.tocsr()
-    state = order, groups, ties.degrees, volumes, waiting, _csr(ties.pairs), _csr(incidence)
+    waiting, incidence = np.ones(n, bool), ties.members.T.tocsr() if len(ties.g) else None
+    of_nodes = (
+        (np.zeros(n + 1, np.int64), present, counts) if incidence is None else _csr(incidence)
+    )
+    state = order, groups, ties.degrees, volumes, waiting, _csr(ties.pairs), of_nodes
     sweep = sized(_sweep, 10 * (ties.pairs.nnz + ties.sizes @ used))
     gained, total = np.inf, 0.0
     with progress("Segmenting") as bar:
@@ -117,7 +120,7 @@ def move_nodes(ties: Ties, groups: ndarray, resolution: float, order: ndarray) -
             changed = np.zeros(len(ties.g), bool)
             gained = sweep(*state, (first, used, present, counts), ties.g, changed)
             total += gained
-            if len(changed):
+            if incidence is not None:
                 waiting |= incidence @ changed > 0
             bar.update()
     return (np.bincount(groups) > 0).cumsum()[groups] - 1
@@ -140,7 +143,7 @@ def affordable(ties: Ties, distinct: ndarray, rng: np.random.Generator) -> Ties:
     pieces = sparse.csr_array((M.data, M.indices[shuffled], starts), (len(edge), M.shape[1]))
     return replace(ties, members=pieces, g=(ties.g * (sizes - 1))[edge] / (np.diff(starts) - 1))
 
-# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #91ca9dab
+# %% ../../nbs/appendix/hypergraphs/louvain.ipynb #4893f465
 def _order(n: int, rng: np.random.Generator) -> ndarray:
     """A random order; in a large network, of short runs of nodes, which is kinder to the cache."""
     run = 1 if n < 20_000 else 32
@@ -167,6 +170,6 @@ def louvain(ties: Ties, resolution: float, rng: np.random.Generator) -> ndarray:
     sample = affordable(ties, ties.sizes, rng)
     groups = _climb(sample, groups, resolution, rng)
     if sample is not ties:
-        distinct = np.diff((ties.members @ indicator(groups)).indptr)
+        distinct = np.diff(ties.counts(groups).indptr)
         groups = _climb(affordable(ties, distinct, rng), groups, resolution, rng)
     return groups

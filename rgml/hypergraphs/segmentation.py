@@ -31,7 +31,7 @@ def quality(ties: Ties, groups: ndarray, resolution: float = 1.0) -> float:
         return 0.0
     return float(1 - ties.cut(groups) / total - resolution * ((volumes / total) ** 2).sum())
 
-# %% ../../nbs/7_hypergraphs/06_segmentation.ipynb #75a1d492
+# %% ../../nbs/7_hypergraphs/06_segmentation.ipynb #a0615553
 AFFINITIES = ("walk", "inverse_distance", "distance")
 KINDS = ("graph", "random graph", "hypergraph", "views")
 
@@ -83,7 +83,7 @@ def segment(
     Examples
     --------
     >>> from rgml import Hypergraph
-    >>> segment(Hypergraph([[0, 1, 2], [0, 1], [2, 3], [3, 4, 5], [4, 5]])).tolist()
+    >>> segment(Hypergraph([[0, 1, 2], [0, 1, 2], [2, 3], [3, 4, 5], [3, 4, 5]])).tolist()
     [0, 0, 0, 1, 1, 1]
     """
     network = as_network(graph, "segment", KINDS)

@@ -16,7 +16,7 @@ from ..graphs.hypergraph import Hypergraph
 from ..graphs.network import Network
 from ..graphs.views import Views, view_factors
 
-# %% ../../nbs/appendix/hypergraphs/ties.ipynb #01d46988
+# %% ../../nbs/appendix/hypergraphs/ties.ipynb #b2d42e87
 def indicator(groups: ndarray) -> sparse.csr_array:
     """The matrix with a 1 in row i at column `groups[i]`."""
     rows = np.arange(len(groups) + 1, dtype=np.int32)
@@ -38,22 +38,29 @@ class Ties:
         """The number of distinct nodes in each hyperedge."""
         return np.diff(self.members.indptr).astype(np.int64)
 
+    def counts(self, groups: ndarray) -> sparse.csr_array:
+        """The members of each hyperedge in each group."""
+        return self.members @ indicator(groups) if len(self.g) else self.members
+
     def cut(self, groups: ndarray) -> float:
         """The total of K[u, v] over ordered pairs in different groups."""
         apart = np.repeat(groups, np.diff(self.pairs.indptr)) != groups[self.pairs.indices]
-        counts = self.members @ indicator(groups)
+        counts = self.counts(groups)
         split = counts.sum(axis=1) ** 2 - (counts * counts).sum(axis=1)
         return float(self.pairs.data[apart].sum() + (self.g * split).sum())
 
     def merged(self, groups: ndarray) -> "Ties":
         """The ties between `groups`, numbered from 0. Hyperedges become pairs once that is smaller."""
         S = indicator(groups)
-        pairs, members = S.T.tocsr() @ self.pairs @ S, self.members @ S
+        pairs, degrees = S.T.tocsr() @ self.pairs @ S, np.bincount(groups, self.degrees)
+        if not len(self.g):
+            return replace(self, pairs=pairs, degrees=degrees)
+        members = self.members @ S
         sizes = np.diff(members.indptr).astype(np.int64)
         small = sizes <= (np.inf if S.shape[1] ** 2 <= members.nnz else 3)
         few, many = members[small & (sizes > 1)], members[~small]
         pairs = pairs + few.T.tocsr() @ (sparse.diags_array(self.g[small & (sizes > 1)]) @ few)
-        return Ties(pairs, many, self.g[~small], np.bincount(groups, self.degrees))
+        return Ties(pairs, many, self.g[~small], degrees)
 
 
 def ties_of(network: Network) -> Ties:
