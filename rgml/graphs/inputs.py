@@ -180,7 +180,7 @@ def _parse_rows(rows: list[Any], nodes: Iterable[Any] | None) -> Parsed:
     weights = [w.get("weight", 1.0) if isinstance(w, Mapping) else w for w in weights]
     return parse_edges([row[0] for row in rows], [row[1] for row in rows], weights, nodes)
 
-# %% ../../nbs/appendix/graphs/inputs.ipynb #65f1daaa
+# %% ../../nbs/appendix/graphs/inputs.ipynb #adb21952
 def _parse_networkx(graph: Any) -> Parsed:
     edges = list(graph.edges(data="weight", default=1.0))
     sources, targets, weights = zip(*edges) if edges else ([], [], [])
@@ -225,6 +225,8 @@ def parse(data: Any, nodes: Iterable[Any] | None = None) -> Parsed:
             if nodes is not None:
                 raise ValueError(f"nodes= cannot be given with a {library} graph: it has its own.")
             return read(data)
+    if "dask" in libraries_of(data):
+        raise TypeError("A Graph would collect a Dask DataFrame; use rgml.PartitionedGraph.")
     edge_view = "networkx" in libraries_of(data)
     if isinstance(data, Iterable) and (edge_view or not isinstance(data, str | bytes | Mapping)):
         return _parse_rows(list(data), nodes)

@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['Network']
 
-# %% ../../nbs/appendix/graphs/network.ipynb #e8b9dcb3
+# %% ../../nbs/appendix/graphs/network.ipynb #7bdd5b20
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from html import escape
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 from numpy import ndarray
 
 from .ids import as_index, locate, show
 from ..solvers.operators import Operator, SumOperator
 
-# %% ../../nbs/appendix/graphs/network.ipynb #066dc3c2
+# %% ../../nbs/appendix/graphs/network.ipynb #ab1f56b3
 class Network(ABC):
     """Named nodes and an operator on them.
 
@@ -31,6 +32,8 @@ class Network(ABC):
     directed : bool
     ordered : bool
         Whether the user knows the row order, so that a bare array can be matched to the nodes.
+    xp : module
+        The array module of its operators.
     """
 
     kind: ClassVar[str]
@@ -52,6 +55,10 @@ class Network(ABC):
         """W: the operator of an undirected network, and `A + A^T` for a directed one."""
         A = self.operator
         return SumOperator([A, A.T], symmetric=True) if self.directed else A
+
+    @property
+    def xp(self) -> Any:
+        return np
 
     @property
     def n_nodes(self) -> int:

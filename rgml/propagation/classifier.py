@@ -46,7 +46,7 @@ def label_series(classes: pd.Index, codes: ndarray, nodes: pd.Index) -> pd.Serie
     values = pd.array(classes.to_numpy()) if nullable else classes.array
     return pd.Series(values.take(codes, allow_fill=True), nodes, name="label")
 
-# %% ../../nbs/appendix/propagation/classifier.ipynb #2c991630
+# %% ../../nbs/appendix/propagation/classifier.ipynb #d32f47b8
 MAX_SCORES = 500_000_000
 
 
@@ -61,6 +61,8 @@ class NodeClassifier(ABC):
         None makes -1 a class.
     n_jobs : int, optional
         The number of threads; all cores by default. The result does not depend on it.
+    device : {"cpu", "cuda"}, default "cpu"
+        Where products with the graph run; "cuda" needs the extra `gpu`.
 
     Attributes
     ----------
@@ -77,6 +79,7 @@ class NodeClassifier(ABC):
 
     unlabeled: Hashable = "auto"
     n_jobs: int | None = None
+    device: str = "cpu"
 
     accepts: ClassVar[Collection[str] | None] = None
     """The kinds of network it takes; None is all, as for any model that needs only products."""
@@ -114,7 +117,8 @@ class NodeClassifier(ABC):
         if self.uses_features == ("required" if features is None else "never"):
             problem = "needs features=" if features is None else "does not use features"
             raise ValueError(f"{name} {problem}; AutoPropagation works with or without them.")
-        task = make_task(as_network(graph, name, self.accepts), labels, features, self.unlabeled)
+        network = as_network(graph, name, self.accepts, device=self.device)
+        task = make_task(network, labels, features, self.unlabeled)
         several = np.unique(task.rows[1:][np.diff(task.rows) == 0])
         if len(several) and not self.multilabel:
             raise ValueError(

@@ -12,15 +12,16 @@ from .classifier import LinearClassifier
 from .probabilities import Scores
 from .task import Task
 
-# %% ../../nbs/3_propagation/02_harmonic.ipynb #08d95812
+# %% ../../nbs/3_propagation/02_harmonic.ipynb #0e24df83
 @dataclass(kw_only=True, eq=False, repr=False)
 class HarmonicField(LinearClassifier):
     """Label each node by the class of the first seed that a random walk from it would meet.
 
     Parameters
     ----------
-    class_mass : bool, default True
-        Rescale the classes so that their totals follow the seed counts. `scores_` is not rescaled.
+    class_mass : bool, "seeds" or "equal", default True
+        Rescale the classes so that their totals follow the seed counts ("seeds"), are equal, or
+        (True) follow the counts as far as the scores are decisive. `scores_` is not rescaled.
 
     Examples
     --------
@@ -28,7 +29,7 @@ class HarmonicField(LinearClassifier):
     ['a', 'a', 'b', 'b']
     """
 
-    class_mass: bool = True
+    class_mass: bool | str = True
 
     def propagate(self, task: Task) -> Scores:
         W, fixed = task.W.without_diagonal(), task.is_seed | ~task.reached

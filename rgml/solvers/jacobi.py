@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['System', 'jacobi']
 
-# %% ../../nbs/2_solvers/02_jacobi.ipynb #e12c529c
-from collections.abc import Callable, Iterator
+# %% ../../nbs/2_solvers/02_jacobi.ipynb #f95e14d0
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 from numpy import ndarray
@@ -14,7 +14,7 @@ from numpy import ndarray
 from .blocks import combine
 from .operators import Operator
 
-# %% ../../nbs/2_solvers/02_jacobi.ipynb #744c2234
+# %% ../../nbs/2_solvers/02_jacobi.ipynb #90d3e5fe
 @dataclass
 class System:
     """The operator `B = I - diag(scale) K`, where `scale` is `1 / a`, or 0 on rows held fixed."""
@@ -32,7 +32,7 @@ class System:
         return self.K.apply(X, scale=self._minus_scale, plus=X, out=out)
 
 
-def jacobi(system: System, X: ndarray, Z: ndarray) -> Iterator[None]:
+def jacobi(system: System, X: ndarray, Z: ndarray) -> Generator[None, None, None]:
     """Improve X and its residual Z in place, one Jacobi sweep at a time."""
     spare = Z.copy()
     while True:

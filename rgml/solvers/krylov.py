@@ -5,31 +5,30 @@
 # %% auto #0
 __all__ = ['conjugate_gradients', 'bicgstab']
 
-# %% ../../nbs/2_solvers/03_krylov.ipynb #ea3c6463
-from collections.abc import Iterator
+# %% ../../nbs/2_solvers/03_krylov.ipynb #d1c1fe72
+from collections.abc import Generator
 
 import numpy as np
 from numpy import ndarray
 
-from .blocks import combine, divide, dots
+from .blocks import combine, descend, divide, dots
 from .jacobi import System
 
-# %% ../../nbs/2_solvers/03_krylov.ipynb #729d1db6
-def conjugate_gradients(system: System, X: ndarray, Z: ndarray) -> Iterator[None]:
+# %% ../../nbs/2_solvers/03_krylov.ipynb #bf420829
+def conjugate_gradients(system: System, X: ndarray, Z: ndarray) -> Generator[None, None, None]:
     """Improve X and its residual Z in place, for a symmetric positive definite system."""
     P, BP = system.precondition(Z).copy(), np.empty_like(Z)
     rho = dots(Z, P, system.a)
     while True:
         step = divide(rho, dots(P, system.apply(P, out=BP), system.a))
-        combine(1.0, X, step, P, out=X)
-        combine(1.0, Z, -step, BP, out=Z)
+        squares = descend(step, P, BP, X, Z, system.a)  # X += step * P and Z -= step * BP
         yield
         S = system.precondition(Z)
-        rho, previous = dots(Z, S, system.a), rho
+        rho, previous = squares if S is Z else dots(Z, S, system.a), rho
         combine(1.0, S, divide(rho, previous), P, out=P)
 
-# %% ../../nbs/2_solvers/03_krylov.ipynb #28f3a514
-def bicgstab(system: System, X: ndarray, Z: ndarray) -> Iterator[None]:
+# %% ../../nbs/2_solvers/03_krylov.ipynb #64c56db0
+def bicgstab(system: System, X: ndarray, Z: ndarray) -> Generator[None, None, None]:
     """Improve X and its residual Z in place, for any system. A step takes two products."""
     shadow = system.K.xp.asarray(np.random.default_rng(0).random(Z.shape, dtype=Z.dtype))
     P, BP, BS = Z.copy(), np.empty_like(Z), np.empty_like(Z)

@@ -30,7 +30,7 @@ class _RowModel(models.PrimitiveModel):
         element = manager.lookup(row.dtype).get_value_type()
         super().__init__(manager, row, ir.VectorType(element, row.count))
 
-# %% ../../nbs/appendix/solvers/lanes.ipynb #21d1d6a6
+# %% ../../nbs/appendix/solvers/lanes.ipynb #2943dbf2
 def _address(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
     block = context.make_array(signature.args[0])(context, builder, args[0])
     i = context.cast(builder, args[1], signature.args[1], types.intp)
@@ -74,13 +74,13 @@ def store(typing: Any, block: Any, i: Any, row: Any) -> Any:
 def prefetch(typing: Any, block: Any, i: Any, lanes: Any) -> Any:
     """Start fetching row `i` of `block` into the cache."""
     size = lanes.count * block.dtype.bitwidth // 8
-    offsets = [0] if lanes.count == 1 else [*range(0, size, 64), size - 1]
+    offsets = [] if lanes.count == 1 else [*range(0, size, 64), size - 1]  # one lane gains nothing
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         start = builder.bitcast(_address(context, builder, signature, args, 1), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read_keep_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        read_keep_data = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
         for offset in offsets:
             builder.call(fetch, [builder.gep(start, [cgutils.int32_t(offset)]), *read_keep_data])
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Inverse', 'DAMPING', 'MAX_GROWTH', 'multilevel']
 
-# %% ../../nbs/appendix/solvers/multilevel.ipynb #e67d2f9b
+# %% ../../nbs/appendix/solvers/multilevel.ipynb #2dcd9d81
 from collections.abc import Callable
 
 import numpy as np
@@ -13,30 +13,36 @@ from numpy import ndarray
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .blocks import divide, scale_rows
+from .blocks import combine, divide, scale_rows
 from .jacobi import System
 from .operators import SparseOperator
 
-# %% ../../nbs/appendix/solvers/multilevel.ipynb #2bf70688
+# %% ../../nbs/appendix/solvers/multilevel.ipynb #f800f501
 Inverse = Callable[[ndarray], ndarray]
 
-DAMPING = 0.8
+DAMPING = 0.9
 MAX_GROWTH = 12
 
 
+def _rescaled(M: sparse.csr_array, left: ndarray, right: ndarray) -> sparse.csr_array:
+    data = M.data * np.repeat(left, np.diff(M.indptr)) * right[M.indices]
+    return sparse.csr_array((data, M.indices.copy(), M.indptr.copy()), shape=M.shape)
+
+
 def _factorise(M: sparse.csr_array) -> Inverse:
-    root = divide(1.0, np.sqrt(np.maximum(M.diagonal(), 0)))
-    unit = sparse.diags_array(root) @ M @ sparse.diags_array(root)
+    root = np.sqrt(np.maximum(M.diagonal(), 0))
+    inverse = divide(1.0, root)
     # The leak keeps a group whose links outward are lost to rounding from making M singular.
-    unit = (unit + sparse.diags_array(np.where(root > 0, 1e-14, 1.0))).tocsc()
-    lu = splu(unit, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
-    return lambda R: scale_rows(np.ascontiguousarray(lu.solve(root[:, None] * R)), root)
+    unit = _rescaled(M, inverse, inverse) + sparse.diags_array(np.where(root > 0, 1e-14, 1.0))
+    options = {"SymmetricMode": True}
+    lu = splu(unit.tocsc(), "MMD_AT_PLUS_A", 0.0, relax=1, panel_size=4, options=options)
+    return lambda Z: scale_rows(lu.solve(root[:, None] * Z), inverse, out=np.empty_like(Z))
 
 
 def _cheap_to_factorise(M: sparse.csr_array) -> bool:
-    """Small, or with so few independent cycles that eliminating trees and chains leaves it small."""
-    nodes = int(np.count_nonzero(np.diff(M.indptr)))
-    return nodes <= 1500 or (M.nnz - nodes) // 2 - nodes <= 3000
+    """Small, or with so few branchings that eliminating its trees and chains leaves it small."""
+    counts = np.diff(M.indptr)
+    return bool(np.count_nonzero(counts) <= 1000 or np.maximum(counts - 3, 0).sum() <= 8000)
 
 
 def _groups(M: sparse.csr_array, inverse_diagonal: ndarray) -> sparse.csr_array:
@@ -53,28 +59,34 @@ def _groups(M: sparse.csr_array, inverse_diagonal: ndarray) -> sparse.csr_array:
 
 
 def _cycle(M: sparse.csr_array) -> Inverse:
+    """Smooth the error by a damped Jacobi sweep, correct it on the next level, and smooth again."""
     if _cheap_to_factorise(M):
         return _factorise(M)
     diagonal = M.diagonal()
-    relax = divide(2 * DAMPING, np.maximum(abs(M).sum(axis=1), 2 * diagonal))
-    groups = _groups(M, divide(1.0, diagonal))
+    inverse = divide(1.0, diagonal)
+    relax = divide(2 * DAMPING * diagonal, np.maximum(abs(M).sum(axis=1), 2 * diagonal))
+    groups = _groups(M, inverse)
     if not groups.nnz:
-        return lambda R: scale_rows(R, relax)
+        return lambda Z: scale_rows(Z, relax)
     # Smoothing the groups' edges gives a far better coarse graph, but near hubs a dense one.
     touched = M @ groups
     spread = np.diff(touched.indptr).astype(np.int64)
-    smooth = spread @ spread + spread[M.indices].sum() <= MAX_GROWTH * M.nnz
-    up = groups - sparse.diags_array(relax * (2 / 3 / DAMPING)) @ touched if smooth else groups
+    smooth = spread @ spread + spread @ np.diff(M.indptr) <= MAX_GROWTH * M.nnz
+    up = (
+        groups - _rescaled(touched, relax * inverse, np.ones(groups.shape[1])) if smooth else groups
+    )
     down = up.T.tocsr()
-    coarse = _cycle(down @ (M @ up if smooth else touched))
-    matrix, prolong, restrict = map(SparseOperator, (M, up, down))
+    coarse_matrix = down @ (M @ up if smooth else touched)
+    coarse, coarse_inverse = _cycle(coarse_matrix), divide(1.0, coarse_matrix.diagonal())
+    matrix, prolong = SparseOperator(M), SparseOperator(up)
+    restrict = SparseOperator(_rescaled(down, coarse_inverse, diagonal))
+    minus_inverse, minus_step = -inverse, -relax * inverse
 
-    def guess(R: ndarray) -> ndarray:
-        first = scale_rows(R, relax)
-        X = matrix.apply(first, scale=-1.0, plus=R)
+    def guess(Z: ndarray) -> ndarray:
+        first = scale_rows(Z, relax)
+        X = matrix.apply(first, scale=minus_inverse, plus=Z)
         prolong.apply(coarse(restrict @ X), plus=first, out=X)
-        X += matrix.apply(X, scale=-relax, plus=first, out=first)
-        return X
+        return combine(1.0, X, 1.0, matrix.apply(X, scale=minus_step, plus=first, out=first), out=X)
 
     return guess
 
@@ -87,12 +99,8 @@ def multilevel(system: System) -> Inverse | None:
         K = system.K.to_csr(max_entries=max(2_000_000, 50 * len(system.a)))
     except ValueError:
         return None
-    free = sparse.diags_array((system.scale != 0).astype(float), format="csr")
-    weights = system.a * (system.scale != 0)
-    M = sparse.diags_array(weights, format="csr") - (
-        sparse.diags_array(weights * system.scale, format="csr") @ K @ free
+    free = system.scale != 0
+    M = sparse.diags_array(system.a * free, format="csr") - _rescaled(
+        K, system.a * system.scale, free
     )
-    if not (system.K.symmetric or _cheap_to_factorise(M)):
-        return None
-    inverse = _cycle(M)
-    return lambda Z: inverse(scale_rows(Z, weights))
+    return _cycle(M) if system.K.symmetric or _cheap_to_factorise(M) else None

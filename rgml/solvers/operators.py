@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_ENTRIES', 'Operator', 'SparseOperator', 'DiagonalOperator', 'ScaledOperator', 'SumOperator', 'ProductOperator']
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #eee6004d
+# %% ../../nbs/2_solvers/01_operators.ipynb #8ec2a6ac
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -17,9 +17,9 @@ from scipy import sparse
 
 from . import blocks
 from .blocks import Factor
-from .search import join, search
+from .search import chain, connected_to, join, search
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #4ec7ee31
+# %% ../../nbs/2_solvers/01_operators.ipynb #254e6046
 MAX_ENTRIES = 100_000_000
 
 
@@ -72,13 +72,21 @@ class Operator(ABC):
         Parameters
         ----------
         X : ndarray of shape (n, k) or (n,)
+            The result lives where X does, on the host or on a GPU.
         scale, shift : float or ndarray of shape (n,)
             A number for each row.
         plus : ndarray of the result's shape, optional
         out : C-ordered ndarray of the result's shape, optional
             May be `plus`, but not `X`.
         """
-        xp = self.xp
+        xp, home = self.xp, blocks.module_of(X)
+        if home is not xp:
+            given = {"scale": scale, "plus": plus, "shift": shift}
+            moved: Any = {key: blocks.move(v, xp) if np.ndim(v) else v for key, v in given.items()}
+            result = blocks.move(self.apply(blocks.move(X, xp), **moved), home)
+            if out is not None:
+                out[...] = result
+            return result if out is None else out
         X = xp.asarray(X)
         shape = (self.shape[0], *X.shape[1:])
         dtype = np.float32 if X.dtype == np.float32 else np.float64
@@ -160,7 +168,7 @@ class Operator(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.shape[0]} x {self.shape[1]}>"
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #0203b9d0
+# %% ../../nbs/2_solvers/01_operators.ipynb #f36c7969
 class SparseOperator(Operator):
     """The operator of a sparse or dense matrix, which it shares and never changes.
 
@@ -205,6 +213,9 @@ class SparseOperator(Operator):
         positive = (self.unit or self.matrix.data.min(initial=1)) > 0
         return self.matrix if positive else abs(self.matrix).multiply(self.matrix != 0).tocsr()
 
+    def reachable(self, sources: ndarray) -> ndarray:
+        return connected_to(self.links, sources) if self.symmetric else super().reachable(sources)
+
     def without_diagonal(self) -> Operator:
         if not np.any(self.diagonal):
             return self
@@ -214,7 +225,7 @@ class SparseOperator(Operator):
     def to_csr(self, max_entries: int = MAX_ENTRIES) -> sparse.csr_array:
         return self.matrix
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #f3720a0a
+# %% ../../nbs/2_solvers/01_operators.ipynb #b8210b6c
 class DiagonalOperator(Operator):
     """The operator `diag(entries)`."""
 
@@ -252,13 +263,17 @@ class ScaledOperator(Operator):
     def xp(self) -> Any:
         return self.inner.xp
 
+    @cached_property
+    def _factors(self) -> list[Factor]:
+        return [self.xp.asarray(f) if np.ndim(f) else f for f in (self.left, self.right)]
+
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray
     ) -> ndarray:
-        if np.ndim(self.right):
-            X = blocks.scale_rows(X, self.xp.asarray(self.right))
-        scale = scale * (self.xp.asarray(self.left) if np.ndim(self.left) else self.left)
-        return self.inner.apply(X, scale=scale, plus=plus, shift=shift, out=out)
+        left, right = self._factors
+        if np.ndim(right):
+            X = blocks.scale_rows(X, right)
+        return self.inner.apply(X, scale=scale * left, plus=plus, shift=shift, out=out)
 
     def _transpose(self) -> Operator:
         return self.inner.T.scaled(self.right, self.left)
@@ -281,8 +296,7 @@ class ScaledOperator(Operator):
     @cached_property
     def links(self) -> sparse.csr_array | None:
         inner = self.inner.links
-        cuts = not (np.all(self.left) and np.all(self.right))
-        return abs(self._rescale(inner)) if inner is not None and cuts else inner
+        return None if inner is None else abs(self._rescale(inner))
 
     def without_diagonal(self) -> Operator:
         return self.inner.without_diagonal().scaled(self.left, self.right)
@@ -290,7 +304,7 @@ class ScaledOperator(Operator):
     def to_csr(self, max_entries: int = MAX_ENTRIES) -> sparse.csr_array:
         return self._rescale(self.inner.to_csr(max_entries))
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #7134b7e2
+# %% ../../nbs/2_solvers/01_operators.ipynb #28effe27
 class SumOperator(Operator):
     """The sum of `terms`; `symmetric=True` promises what the terms alone do not show."""
 
@@ -319,8 +333,8 @@ class SumOperator(Operator):
 
     @cached_property
     def links(self) -> sparse.csr_array | None:
-        parts = [(term.links, self.shape, None, None) for term in self.terms]
-        return None if any(part[0] is None for part in parts) else join(parts, self.shape)
+        parts = [term.links for term in self.terms]
+        return None if any(part is None for part in parts) else join(parts, self.shape)
 
     def to_csr(self, max_entries: int = MAX_ENTRIES) -> sparse.csr_array:
         return reduce(lambda a, b: a + b, (term.to_csr(max_entries) for term in self.terms))
@@ -351,8 +365,7 @@ class ProductOperator(Operator):
         first, second = self.first, self.second
         if first.links is None or second.links is None:
             return None
-        parts = [(first.links, first.shape, None, 0), (second.links, second.shape, 0, None)]
-        return join(parts, self.shape, n_shared=first.shape[1])
+        return chain(first.links, first.shape, second.links, second.shape)
 
     def to_csr(self, max_entries: int = MAX_ENTRIES) -> sparse.csr_array:
         first, second = self.first.to_csr(max_entries), self.second.to_csr(max_entries)

@@ -100,13 +100,14 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
             helper.result()
     return results
 
-# %% ../../nbs/appendix/solvers/runtime.ipynb #4d30281a
+# %% ../../nbs/appendix/solvers/runtime.ipynb #5bbb66d8
 def row_ranges(
     n_rows: int, width: int = 1, indptr: np.ndarray | None = None
 ) -> list[tuple[int, int]]:
     """Cut rows of `width` numbers into ranges of equal work, by stored entries if given `indptr`."""
     work = n_rows if indptr is None else int(indptr[-1])
-    shares = np.linspace(0, work, min(64, 1 + work * width // 250_000) + 1)[1:-1].astype(np.int64)
+    count = min(64, 2 ** (work * width // 300_000).bit_length())
+    shares = np.arange(1, count) * work // count
     cuts = shares if indptr is None else indptr.searchsorted(shares.astype(indptr.dtype))
     bounds = [0, *cuts.tolist(), n_rows]
     return list(zip(bounds, bounds[1:]))

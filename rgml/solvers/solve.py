@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['METHODS', 'REFRESH', 'PATIENCE', 'walk_length_bound', 'Solution', 'warn_unconverged', 'check_stopping', 'solve']
 
-# %% ../../nbs/2_solvers/04_solve.ipynb #c76e8da3
+# %% ../../nbs/2_solvers/04_solve.ipynb #cd4504e6
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from .blocks import combine, divide, is_large, norms, to_host
+from .blocks import combine, divide, is_large, norms, scale_rows, to_host
 from .jacobi import System, jacobi
 from .krylov import bicgstab, conjugate_gradients
 from .operators import Operator
@@ -25,10 +26,11 @@ def walk_length_bound(longest: float, residual: float) -> float:
     """A bound on the amplification, from the largest entry and residual of the column `B t = 1`."""
     return longest / (1 - residual) if residual < 1 else np.inf
 
-# %% ../../nbs/2_solvers/04_solve.ipynb #3e7b07fc
+# %% ../../nbs/2_solvers/04_solve.ipynb #8a5c4f07
 METHODS = {"jacobi": jacobi, "cg": conjugate_gradients, "bicgstab": bicgstab}
 REFRESH = 1e-4
-PATIENCE = 16
+PATIENCE = {8: 2.0, 48: 1e-2, 300: REFRESH}
+"""Progress is slow if, after so many steps, more than this share of a residual is left."""
 
 
 @dataclass
@@ -67,54 +69,89 @@ def check_stopping(tol: float, max_iter: int) -> None:
     if not (isinstance(max_iter, Integral) and max_iter >= 1):
         raise ValueError(f"max_iter must be a positive integer, not {max_iter!r}.")
 
-# %% ../../nbs/2_solvers/04_solve.ipynb #4b48f96d
+# %% ../../nbs/2_solvers/04_solve.ipynb #6ae89a6f
 class _Iteration:
     """`B X = b`, as a double-precision X and a correction x that some method is improving."""
 
-    def __init__(self, system: System, b: ndarray, X: ndarray, order: float) -> None:
-        self.system, self.b, self.X, self.order = system, b, X, order
-        self.Z = np.empty_like(X)
-        self.n_iter = 0
-        self._measure()
+    def __init__(self, system: System, b: ndarray, free: ndarray, order: float) -> None:
+        self.system, self.b, self.order, self.n_iter = system, b, order, 0
+        xp = system.K.xp
+        held = xp.asarray(np.flatnonzero(~free))
+        self.X, self.Z = xp.zeros(b.shape), b.copy()
+        self.X[held] = b[held]
+        self.measure(product=bool(b[held].any()))
 
     def _norms(self, block: ndarray) -> ndarray:
         return to_host(norms(block, self.order))
 
-    def _measure(self) -> None:
-        combine(1.0, self.b, -1.0, self.system.apply(self.X, out=self.Z), out=self.Z)
+    def measure(self, product: bool = True) -> None:
+        """Compute the true residual Z, and the sizes of it and of X."""
+        if product:
+            combine(1.0, self.b, -1.0, self.system.apply(self.X, out=self.Z), out=self.Z)
         self.residual, self.size = self._norms(self.Z), self._norms(self.X)
 
     def start(self, method: str, single: bool = False) -> None:
         self.method, self.single = method, single
         self.z = self.Z.astype(np.float32) if single else self.Z
-        self.x = np.zeros_like(self.z)
+        self.x = self.system.K.xp.zeros(self.z.shape, self.z.dtype)
         self.steps = METHODS[method](self.system, self.x, self.z)
 
-    def advance(self, goal: ndarray, n_steps: int, tick: Callable[[], None]) -> str:
+    def advance(self, goal: ndarray, max_iter: int, patience: dict[int, float], bar: Any) -> str:
         """Step towards the residuals `goal`, bring X up to date, and say how that went."""
-        before, outcome = self.residual, "slow"
+        before, outcome, skip = self.residual, "arrived", 0
         target = np.maximum(goal, REFRESH * before)
-        for _ in range(n_steps):
+        for step in range(1, max_iter - self.n_iter + 1):
             next(self.steps)
-            tick()
-            self.n_iter += 1
+            bar.update()
+            self.n_iter, skip = self.n_iter + 1, skip - 1
+            if skip > 0 and step not in patience and self.n_iter < max_iter:
+                continue
             running = self._norms(self.z)
             if not running.max() <= 1e12 * before.max():
-                self._measure()
+                self.measure()
                 return "diverged"
             if (running <= target).all():
-                outcome = "arrived"
                 break
+            if (running > np.maximum(target, patience.get(step, np.inf) * before)).any():
+                outcome = "slow"
+                break
+            skip = min(4, int(np.log10(max(1, divide(running, target).max()))))  # a digit a step
         self.change = self._norms(self.x)
         combine(1.0, self.X, 1.0, self.x, out=self.X)
-        self._measure()
+        self.measure()
         self.x[...] = 0
         if self.single:
             combine(1.0, self.Z, 0.0, self.Z, out=self.z)
-        if (self.residual > 2 * running + goal).any():  # the directions so far no longer fit
-            self.start(self.method, self.single)
+        drift, was_single = divide(self.residual, running + goal).max(), self.single
+        if drift > 2:  # the directions so far no longer fit the residual
+            self.start(self.method, self.single and drift < 100)
         stuck = (self.residual > 0.5 * before)[self.residual > goal]
-        return "stalled" if outcome == "arrived" and stuck.any() and stuck.all() else outcome
+        stalled = outcome == "arrived" and stuck.any() and stuck.all() and not was_single
+        return "stalled" if stalled and self.n_iter < max_iter else outcome
+
+    def run(self, judge: Callable[[], tuple[ndarray, bool]], max_iter: int) -> bool:
+        """Advance until `judge`, which sets the goal, is content. Tell if rounding ended it instead."""
+        patience = {} if self.method == "jacobi" else PATIENCE
+        with progress("Solving") as bar, np.errstate(over="ignore", invalid="ignore"):
+            while not (verdict := judge())[1] and self.n_iter < max_iter:
+                outcome = self.advance(verdict[0], max_iter, patience, bar)
+                if outcome == "stalled" or (outcome == "diverged" and self.method == "jacobi"):
+                    return outcome == "stalled"
+                if outcome == "diverged":
+                    self.start("jacobi")
+                elif outcome == "slow":
+                    self._precondition()
+                if outcome != "arrived":
+                    patience = {}
+        return False
+
+    def _precondition(self) -> None:
+        from rgml.solvers.multilevel import multilevel
+
+        if guess := multilevel(self.system):
+            self.system.precondition = guess
+        if guess or self.single:
+            self.start(self.method, self.single and guess is not None)
 
 
 def _method(solver: str, K: Operator) -> str:
@@ -126,39 +163,7 @@ def _method(solver: str, K: Operator) -> str:
         raise ValueError("solver='cg' needs a symmetric system; use 'bicgstab' or 'jacobi'.")
     return solver
 
-
-def _run(
-    state: _Iteration,
-    judge: Callable[[], tuple[ndarray, bool]],
-    max_iter: int,
-    adaptive: bool,
-) -> str:
-    """Advance until `judge`, which gives the residuals to aim at, is content or progress ends."""
-    outcome, stretch = "arrived", PATIENCE if adaptive else max_iter
-    with progress("Solving") as bar, np.errstate(over="ignore", invalid="ignore"):
-        while not (verdict := judge())[1] and state.n_iter < max_iter and outcome != "stalled":
-            before = state.residual
-            outcome = state.advance(verdict[0], min(stretch, max_iter - state.n_iter), bar.update)
-            slow = (state.residual > np.maximum(verdict[0], 10 * REFRESH * before)).any()
-            if outcome == "diverged":
-                if state.method == "jacobi":
-                    break
-                state.start("jacobi")
-                adaptive, stretch = False, max_iter
-            elif outcome == "slow" and slow and adaptive:
-                from rgml.solvers.multilevel import multilevel
-
-                if precondition := multilevel(state.system):
-                    state.system.precondition = precondition
-                if precondition or state.single:
-                    state.start(state.method)
-                adaptive, stretch = False, max_iter
-            elif outcome == "stalled" and state.single:
-                state.start(state.method)
-                outcome = "slow"
-    return outcome
-
-# %% ../../nbs/2_solvers/04_solve.ipynb #cee2e497
+# %% ../../nbs/2_solvers/04_solve.ipynb #38facd28
 def solve(
     K: Operator,
     a: ndarray | float,
@@ -208,15 +213,13 @@ def solve(
     if amplification is None and (longest_step := (K.degrees * inverse).max()) <= 0.999:
         amplification = 1 / (1 - longest_step)
 
-    b = np.empty((n, k + (amplification is None)))
-    np.multiply(R, np.where(free, inverse, 1.0)[:, None], out=b[:, :k])
-    b[:, k:] = free[:, None]
+    b = xp.empty((n, k + (amplification is None)))
+    scale_rows(xp.asarray(R, dtype=float), np.where(free, inverse, 1.0), out=b[:, :k])
+    b[:, k:] = xp.asarray(free)[:, None]
     units = norms(b)  # each column is solved at size 1, far from underflow
-    b = xp.asarray(combine(divide(1.0, units), b, 0.0, b, out=b))
-    X, held = xp.zeros(b.shape), xp.asarray(np.flatnonzero(~free))
-    X[held] = b[held]
+    combine(divide(1.0, units), b, 0.0, b, out=b)
     system = System(K, xp.asarray(divide(a, a.max())), xp.asarray(inverse))
-    state = _Iteration(system, b, X, order)
+    state = _Iteration(system, b, free, order)
     state.start(method, single=K.single_precision and (is_large(b) or xp is not np))
 
     def gain() -> float:
@@ -225,16 +228,16 @@ def solve(
     def allowed() -> ndarray:
         if scale is None:
             return tol * state.size[:k]
-        scaled = X * xp.asarray(divide(scale, scale.max()))[:, None]
+        scaled = scale_rows(state.X, xp.asarray(divide(scale, scale.max())))
         return tol * to_host(norms(scaled, order))[:k]
 
     def judge() -> tuple[ndarray, bool]:
         goal = np.append(allowed() / gain(), [0.5][: len(units) - k])
         return 0.9 * goal, bool((state.residual <= goal).all())
 
-    outcome = _run(state, judge, max_iter, adaptive=method != "jacobi")
+    stalled = state.run(judge, max_iter)
     error = np.where(state.residual[:k] > 0, gain(), 0.0) * state.residual[:k]
-    if outcome == "stalled" and np.isfinite(gain()):
+    if stalled and np.isfinite(gain()):
         # The residual is rounding noise, and the last correction shows what that noise amounts to.
         error = np.minimum(error, state.change[:k])
     limit = allowed()
@@ -246,8 +249,10 @@ def solve(
             f"{residual:.1e}, which does not ensure an error below tol={tol:g}. {advice}; "
             "parts of the graph may be linked only very weakly."
         )
-    result = to_host(X)[:, :k] * units[:k]
+    state.steps.close()  # the method's blocks go before the result's comes
+    X = state.X[:, :k]
+    result = combine(units[:k], X, 0.0, X, out=xp.empty((n, k)))
     if scale is not None:
-        result *= scale[:, None]
+        scale_rows(result, scale, out=result)
     worst = float((np.fmin(error, limit) * units[:k]).max())
-    return Solution(result, state.n_iter, residual, worst, converged)
+    return Solution(to_host(result), state.n_iter, residual, worst, converged)
