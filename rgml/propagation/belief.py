@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['spectral_radius', 'ColumnScaled', 'LinearBeliefPropagation']
 
-# %% ../../nbs/3_propagation/11_belief.ipynb #7ade54ff
+# %% ../../nbs/3_propagation/11_belief.ipynb #74269999
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from ..graphs.convert import kind_of
 from ..graphs.ids import show
 from .classifier import LinearClassifier, check_count, check_range
 from .compatibility import centred, estimate_compatibility
@@ -95,7 +96,7 @@ def _nothing_propagates(given: bool) -> None:
         stacklevel=5,
     )
 
-# %% ../../nbs/3_propagation/11_belief.ipynb #41870808
+# %% ../../nbs/3_propagation/11_belief.ipynb #c478f943
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearBeliefPropagation(LinearClassifier):
     """Propagate beliefs through a matrix of class compatibilities, given or estimated.
@@ -124,6 +125,15 @@ class LinearBeliefPropagation(LinearClassifier):
     compatibility: Any = None
     strength: float = 0.5
     path_length: int = 5
+
+    def make_task(self, graph: Any, labels: Any, features: Any = None) -> Task:
+        needs_paths = self.compatibility is None and self.path_length != 1
+        if needs_paths and kind_of(graph) == "partitioned graph":
+            raise TypeError(
+                "LinearBeliefPropagation cannot take a partitioned graph unless it is given "
+                "compatibility= or path_length=1: longer paths need the stored matrix."
+            )
+        return super().make_task(graph, labels, features)
 
     def propagate(self, task: Task) -> Scores:
         check_stopping(self.tol, self.max_iter)

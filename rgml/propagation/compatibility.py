@@ -40,7 +40,7 @@ def path_counts(W: SparseOperator, Y: ndarray, longest: int) -> ndarray:
         counts[k - 1] = np.where(found > 1e-10 * abs(extended), found, 0)  # else it is rounding
     return counts
 
-# %% ../../nbs/3_propagation/10b_compatibility.ipynb #5f087cc4
+# %% ../../nbs/3_propagation/10b_compatibility.ipynb #157d9076
 def centred(Z: ndarray) -> ndarray:
     """The nearest symmetric matrix whose rows and columns sum to zero."""
     Z = (Z + Z.T) / 2
@@ -82,6 +82,8 @@ def estimate_compatibility(task: Task, longest: int = 5) -> ndarray:
     out backtracking, so there only the links between seeds count.
     """
     W = task.W.without_diagonal()
+    if task.network.kind == "graph" and not isinstance(W, SparseOperator):  # it is on a GPU
+        W = SparseOperator(W.to_csr(), symmetric=True)
     if isinstance(W, SparseOperator) and W.matrix.nnz:
         return fit_powers(path_counts(W, task.Y, longest))
     counts = task.Y.T @ (W @ task.Y)

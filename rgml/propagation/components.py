@@ -11,12 +11,13 @@ from numpy import ndarray
 
 from ..solvers.operators import Operator
 
-# %% ../../nbs/appendix/propagation/components.ipynb #5a5427b5
+# %% ../../nbs/appendix/propagation/components.ipynb #21ea1b48
 def seeded_components(W: Operator, is_seed: ndarray) -> ndarray:
     """The number, from 0, of each node's component among those with a seed; -1 in the others."""
     n = len(is_seed)
     pieces = np.full(n, -1)
-    while (waiting := is_seed & (pieces < 0)).any():
+    lone = is_seed & (W.degrees == 0)
+    while (waiting := is_seed & ~lone & (pieces < 0)).any():
         if pieces.max() == 0 and W.links is not None:
             from scipy.sparse.csgraph import connected_components
 
@@ -24,4 +25,5 @@ def seeded_components(W: Operator, is_seed: ndarray) -> ndarray:
             seeded = np.bincount(found[:n][is_seed], minlength=count) > 0
             return np.where(seeded, seeded.cumsum() - 1, -1)[found[:n]]
         pieces[W.reachable(np.arange(n) == waiting.argmax())] = pieces.max() + 1
+    pieces[lone] = pieces.max() + 1 + np.arange(lone.sum())
     return pieces

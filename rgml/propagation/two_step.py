@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['symmetric_product', 'positive', 'two_steps', 'SharedNeighborClassifier', 'TwoStepPropagation']
 
-# %% ../../nbs/3_propagation/09_two_step.ipynb #ec10a80e
+# %% ../../nbs/3_propagation/09_two_step.ipynb #dd9d420c
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
 
 from .classifier import LinearClassifier, check_count, check_range
-from .probabilities import Scores
+from .probabilities import CLEARANCE, Scores
 from .task import Task
 from ..solvers.blocks import to_host
 from ..solvers.operators import Operator, ProductOperator
@@ -38,7 +38,7 @@ def two_steps(W: Operator, beta: int = 1) -> Operator:
     K.degrees = W.degrees
     return K
 
-# %% ../../nbs/3_propagation/09_two_step.ipynb #c2ac5a43
+# %% ../../nbs/3_propagation/09_two_step.ipynb #1a2cf060
 @dataclass(kw_only=True, eq=False, repr=False)
 class SharedNeighborClassifier(LinearClassifier):
     """A node classifier that spreads labels between nodes with common neighbours.
@@ -65,7 +65,12 @@ class SharedNeighborClassifier(LinearClassifier):
             a = (1 - self.alpha) * a + self.alpha * root * to_host(K @ (1 / root))
         R = ((1 - self.alpha) * root)[:, None] * task.Y
         found = self._solve(self.alpha * K, a, R, scale=root, class_mass=self.class_mass)
-        return replace(found, reached=links.reachable(task.is_seed), links=links)
+        reached = task.is_seed | (np.einsum("ij->i", found.values) > CLEARANCE * found.error)
+        if not reached[
+            K.degrees > 0
+        ].all():  # a clear score proves reach; a small one proves nothing
+            reached = links.reachable(task.is_seed)
+        return replace(found, reached=reached, links=links)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
