@@ -60,6 +60,7 @@ from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.seeds import select_seeds as select_seeds
 from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
+from .ranking.crawl import predict_crawl as predict_crawl
 from .ranking.pagerank import pagerank as pagerank
 
 __version__: str
