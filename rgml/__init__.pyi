@@ -62,5 +62,7 @@ from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
 from .ranking.crawl import predict_crawl as predict_crawl
 from .ranking.pagerank import pagerank as pagerank
+from .ranking.trust import trust_candidates as trust_candidates
+from .ranking.trust import trustrank as trustrank
 
 __version__: str
