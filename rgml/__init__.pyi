@@ -61,6 +61,7 @@ from .propagation.seeds import select_seeds as select_seeds
 from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
 from .ranking.crawl import predict_crawl as predict_crawl
+from .ranking.diffusion import diffusion_rank as diffusion_rank
 from .ranking.pagerank import pagerank as pagerank
 from .ranking.trust import trust_candidates as trust_candidates
 from .ranking.trust import trustrank as trustrank
