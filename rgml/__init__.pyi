@@ -60,6 +60,10 @@ from .propagation.quadratic import QuadraticPropagation as QuadraticPropagation
 from .propagation.seeds import select_seeds as select_seeds
 from .propagation.sketch import SketchedAdsorption as SketchedAdsorption
 from .propagation.two_step import TwoStepPropagation as TwoStepPropagation
+from .ranking.communities import group_heat as group_heat
+from .ranking.communities import heat_community as heat_community
+from .ranking.communities import heat_cut as heat_cut
+from .ranking.communities import link_communities as link_communities
 from .ranking.crawl import predict_crawl as predict_crawl
 from .ranking.diffusion import diffusion_rank as diffusion_rank
 from .ranking.pagerank import pagerank as pagerank
