@@ -66,6 +66,8 @@ from .ranking.communities import heat_cut as heat_cut
 from .ranking.communities import link_communities as link_communities
 from .ranking.crawl import predict_crawl as predict_crawl
 from .ranking.diffusion import diffusion_rank as diffusion_rank
+from .ranking.overlap import common_neighbors as common_neighbors
+from .ranking.overlap import jaccard as jaccard
 from .ranking.pagerank import pagerank as pagerank
 from .ranking.trust import trust_candidates as trust_candidates
 from .ranking.trust import trustrank as trustrank
