@@ -69,6 +69,7 @@ from .ranking.diffusion import diffusion_rank as diffusion_rank
 from .ranking.overlap import common_neighbors as common_neighbors
 from .ranking.overlap import jaccard as jaccard
 from .ranking.pagerank import pagerank as pagerank
+from .ranking.simrank import simrank as simrank
 from .ranking.trust import trust_candidates as trust_candidates
 from .ranking.trust import trustrank as trustrank
 
