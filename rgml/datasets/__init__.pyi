@@ -1,5 +1,7 @@
 from .crawls import crawl as crawl
 from .crawls import link_farm as link_farm
+from .experiments import crawl_experiment as crawl_experiment
+from .experiments import farm_experiment as farm_experiment
 from .fetch_sets import Dataset as Dataset
 from .fetch_sets import DataUnavailable as DataUnavailable
 from .fetch_sets import available as available
