@@ -18,8 +18,10 @@ from ..graphs.convert import as_graph
 from ..graphs.graph import Graph
 from ..graphs.ids import show
 
-# %% ../../nbs/appendix/datasets/crawls.ipynb #b7eaec32
-def crawl(graph: Any, start: Any, *, share: float = 1.0) -> tuple[Graph, pd.Index]:
+# %% ../../nbs/appendix/datasets/crawls.ipynb #03ce4218
+def crawl(
+    graph: Any, start: Any, *, share: float = 1.0, shuffle: bool = True, random_state: Any = 0
+) -> tuple[Graph, pd.Index]:
     """What a breadth-first crawler knows after visiting a `share` of the pages that it can reach.
 
     Parameters
@@ -27,6 +29,10 @@ def crawl(graph: Any, start: Any, *, share: float = 1.0) -> tuple[Graph, pd.Inde
     graph : graph
     start : node
     share : float, default 1.0
+    shuffle : bool, default True
+        Queue the links of a page in random order, rather than in the order of the nodes.
+    random_state : int, default 0
+        With one seed, a smaller share is an earlier moment of the same crawl.
 
     Returns
     -------
@@ -38,7 +44,12 @@ def crawl(graph: Any, start: Any, *, share: float = 1.0) -> tuple[Graph, pd.Inde
     if not (isinstance(share, Real) and 0 < share <= 1):
         raise ValueError(f"share must be above 0 and at most 1, not {share!r}.")
     web = as_graph(graph, "crawl")
-    queue = breadth_first_order(web.adjacency, web.rows([start], "start")[0], True, False)
+    A, first = web.adjacency, web.rows([start], "start")[0]
+    order = np.arange(web.n_nodes)
+    if shuffle:
+        order = np.random.default_rng(random_state).permutation(order)
+        A, first = A[order][:, order].sorted_indices(), np.flatnonzero(order == first)[0]
+    queue = order[breadth_first_order(A, first, return_predecessors=False)]
     n_visited = max(1, round(share * len(queue)))
     seen = web.adjacency[queue[:n_visited]][:, queue]
     n_found = int(seen.indices.max(initial=0)) + 1

@@ -44,18 +44,17 @@ def visits(walk: Surfer, starts: ndarray, solver: str, tol: float, max_iter: int
                 V[~walk.links.reachable(starts[:, column] > 0), column] = 0
     return np.maximum(V, 0, out=V)
 
-# %% ../../nbs/5_ranking/01_pagerank.ipynb #ac7d34f4
+# %% ../../nbs/5_ranking/01_pagerank.ipynb #aa9d5203
 def stationary(walk: Surfer, solver: str, tol: float, max_iter: int) -> ndarray:
     """The surfer's scores, for each column of her jumps."""
-    if walk.stray is None or not walk.stray.any():
+    if walk.stray is None:
         X = visits(walk, walk.jump, solver, tol / 2, max_iter)
         X *= np.reshape(walk.worth, (-1, 1))
         return X / X.sum(axis=0)
-    V = visits(
-        walk, np.column_stack([walk.jump, np.ones(len(walk.jump))]), solver, tol / 2, max_iter
-    )
-    X, strayed = walk.leave[:, None] * V[:, :-1], V[:, -1:] / V[:, -1].sum()
-    return X + strayed * np.maximum(1 - X.sum(axis=0), 0)
+    V = visits(walk, np.hstack([walk.jump, walk.stray[1]]), solver, tol / 2, max_iter)
+    jumped, strayed = np.hsplit(V, [walk.jump.shape[1]])
+    X = walk.leave[:, None] * jumped
+    return X + strayed / strayed.sum(axis=0) * np.maximum(1 - X.sum(axis=0), 0)
 
 # %% ../../nbs/5_ranking/01_pagerank.ipynb #da6ddc4f
 def pagerank(
