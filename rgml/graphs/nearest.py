@@ -105,7 +105,7 @@ def _by_products(Q: Any, X: Any, k: int, mutual: bool) -> Lists:
 
     return _in_chunks(search, np.arange(Q.shape[0]), CHUNK // X.shape[0], k)
 
-# %% ../../nbs/appendix/graphs/nearest.ipynb #b8059a5c
+# %% ../../nbs/appendix/graphs/nearest.ipynb #bbdf9bc4
 def _factors(X: ndarray, centre: ndarray, padding: int, is_left: bool) -> ndarray:
     n, width = X.shape
     factors = np.zeros((n + padding, width + 2), np.float32)
@@ -123,10 +123,12 @@ def _by_screening(Q: ndarray, X: ndarray, k: int, mutual: bool) -> Lists:
     from rgml.graphs.neighbor_kernels import TILE_COLUMNS, search_block
 
     centre = _centre(X)
-    factors = _factors(Q, centre, 0, True), _factors(X, centre, TILE_COLUMNS, False)
+    right = _factors(X, centre, -len(X) % TILE_COLUMNS, False)
+    right = right.reshape(-1, TILE_COLUMNS, right.shape[1]).transpose(0, 2, 1).copy()
+    factors = _factors(Q, centre, 0, True), right
     best, found = np.full((len(Q), k), np.inf), np.zeros((len(Q), k), np.int32)
     state = SPLITTER, best, found, np.full(len(Q) + TILE_COLUMNS, np.inf, np.float32)
-    size = TILE_COLUMNS * int(np.clip(len(Q) // (8 * thread_count() * TILE_COLUMNS), 1, 16))
+    size = TILE_COLUMNS * int(np.clip(len(Q) // (16 * thread_count() * TILE_COLUMNS), 1, 16))
     blocks = [(part.start, part.stop) for part in _slices(len(Q), size)]
     if mutual:
         n = len(blocks)
