@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 import rgml
 from rgml import Hypergraph, Views
-from rgml.hypergraphs.folds import stratified_folds
 from rgml.hypergraphs.weights import reweighted
+from rgml.propagation.dealing import stratified_folds
 from rgml.propagation.task import make_task
 from rgml.solvers.blocks import divide
 

@@ -47,7 +47,7 @@ def stationary_flow(A: Operator, alpha: float = 0.85) -> Operator:
     pi = solve(alpha * P.T, 1.0, ones, amplification=1 / (1 - alpha), order=1, tol=1e-9).X[:, 0]
     return A.scaled(divide(pi, A.degrees))
 
-# %% ../../nbs/1_graphs/05_views.ipynb #0e3445ab
+# %% ../../nbs/1_graphs/05_views.ipynb #ed775e23
 DIRECTIONS = ("both", "forward", "stationary")
 
 
@@ -116,6 +116,9 @@ class Views(Network):
     """
 
     kind = "views"
+    views: list[Network]
+    names: pd.Index
+    weights: ndarray
 
     def __init__(
         self,

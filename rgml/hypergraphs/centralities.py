@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CENTRALITIES', 'centrality']
 
-# %% ../../nbs/7_hypergraphs/08_centrality.ipynb #eb0ce553
+# %% ../../nbs/7_hypergraphs/08_centrality.ipynb #ad3d86ac
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,7 @@ import pandas as pd
 from ..graphs.convert import as_network
 from ..graphs.hyperpaths import hops
 from .eigen import leading_eigenpairs
-from .segmentation import KINDS
-from .ties import as_groups
+from .ties import KINDS, as_groups
 from ..ranking.pagerank import pagerank
 
 # %% ../../nbs/7_hypergraphs/08_centrality.ipynb #ae028d4d

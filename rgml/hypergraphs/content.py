@@ -18,7 +18,7 @@ from ..graphs.encoding import TableEncoder, as_table
 from ..propagation.task import Task
 from ..solvers.blocks import divide
 
-# %% ../../nbs/appendix/hypergraphs/content.ipynb #40a44d44
+# %% ../../nbs/appendix/hypergraphs/content.ipynb #339eee4d
 FEWEST_WORDS = 30
 
 
@@ -85,7 +85,7 @@ def encode_features(features: Any, encode: bool = True) -> Content:
     table = table if words is None else words
     encoder = TableEncoder(Content(table, present).rows(present))
     encoder.dense &= words is None
-    X = encoder.transform(table)
+    X: Any = encoder.transform(table)
     if not sparse.issparse(X):
         X = X - X[present].mean(axis=0)
     squares = (X * X).sum(axis=1)

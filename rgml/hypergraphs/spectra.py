@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['conductance', 'sweep_profile', 'sweep', 'spectrum', 'spectral_clustering']
 
-# %% ../../nbs/7_hypergraphs/07_spectra.ipynb #803ba81d
+# %% ../../nbs/7_hypergraphs/07_spectra.ipynb #aed70011
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,7 @@ from ..graphs.convert import as_network
 from ..graphs.hyperpaths import by_size
 from ..graphs.values import node_mask, node_values
 from .eigen import laplacian_eigenpairs
-from .segmentation import KINDS
-from .ties import Ties, as_groups, ties_of
+from .ties import KINDS, Ties, as_groups, ties_of
 from ..propagation.classifier import check_count
 from ..ranking.sweep import conductances, prefix_cuts
 from ..solvers.blocks import divide

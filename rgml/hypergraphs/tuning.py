@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['held_out', 'search_shares', 'tune_views']
 
-# %% ../../nbs/7_hypergraphs/05_tuning.ipynb #9c57ee93
+# %% ../../nbs/7_hypergraphs/05_tuning.ipynb #fab8639c
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,8 +16,9 @@ from numpy import ndarray
 
 from ..graphs.views import Views
 from .discriminative import DiscriminativeWalk
-from .folds import macro_f1, stratified_folds
+from .folds import macro_f1
 from ..propagation.classifier import NodeClassifier, check_count
+from ..propagation.dealing import stratified_folds
 from ..propagation.probabilities import to_probabilities
 from ..propagation.task import Task
 from ..solvers.runtime import progress
@@ -54,7 +55,7 @@ def search_shares(score: Callable[[ndarray], float], n_views: int) -> ndarray:
             break
     return best
 
-# %% ../../nbs/7_hypergraphs/05_tuning.ipynb #df85eff3
+# %% ../../nbs/7_hypergraphs/05_tuning.ipynb #726034c6
 def tune_views(
     views: Any,
     labels: Any,
@@ -87,12 +88,14 @@ def tune_views(
         bar.update()
         return macro_f1(task.codes, held_out(model, task, folds, shares))
 
-    *deals, last = (stratified_folds(task.codes, 5, rng) for _ in range(n_repeats + 1))
+    *deals, last = (
+        stratified_folds(task.codes, 5, s) for s in rng.integers(2**31, size=n_repeats + 1)
+    )
     with progress("Weighing views") as bar:
         shares = np.mean(
             [search_shares(partial(score, folds), len(equal)) for folds in deals], axis=0
         )
     guesses = [held_out(model, task, last, trial) for trial in (shares, equal)]
     scores = [[macro_f1(task.codes[last == f], g[last == f]) for f in range(5)] for g in guesses]
-    gains = np.subtract(*scores)
+    gains = np.subtract(scores[0], scores[1])
     return views.with_weights(shares if gains.mean() > gains.std(ddof=1) / np.sqrt(5) else equal)

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['MAX_VOTERS', 'MAX_PAIRS', 'panel_sizes', 'closest', 'HypergraphVote']
 
-# %% ../../nbs/7_hypergraphs/02_vote.ipynb #e4204929
-from collections.abc import Iterator
+# %% ../../nbs/7_hypergraphs/02_vote.ipynb #9f79504c
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
 
+from .ties import KINDS
 from .weights import walk_weights
 from ..propagation.classifier import NodeClassifier, check_count, check_range
 from ..propagation.probabilities import Scores
@@ -70,7 +72,7 @@ def closest(K: Operator, wanted: ndarray, k: int) -> tuple[ndarray, ndarray]:
             bar.update()
     return who, flow
 
-# %% ../../nbs/7_hypergraphs/02_vote.ipynb #6ffd7b06
+# %% ../../nbs/7_hypergraphs/02_vote.ipynb #63330235
 @dataclass(kw_only=True, eq=False, repr=False)
 class HypergraphVote(NodeClassifier):
     """Label each node by a repeated vote of the nodes whose walks most often step to it.
@@ -90,6 +92,8 @@ class HypergraphVote(NodeClassifier):
     share: float = 0.75
     weighting: str = "auto"
     max_iter: int = 10
+
+    accepts: ClassVar[Collection[str] | None] = KINDS
 
     def propagate(self, task: Task) -> Scores:
         check_range("share", self.share, 0, np.inf, "()")
