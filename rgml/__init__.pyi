@@ -5,6 +5,7 @@ from .auto.classification import classify as classify
 from .auto.evaluation import evaluate as evaluate
 from .auto.stacking import AutoPropagation as AutoPropagation
 from .auto.transductive import TransductiveClassifier as TransductiveClassifier
+from .dependency.c45 import C45Classifier as C45Classifier
 from .dependency.kernels import kernel_dependency as kernel_dependency
 from .dependency.measures import conditional_entropy as conditional_entropy
 from .dependency.measures import generalized_dependency as generalized_dependency
