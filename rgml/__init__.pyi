@@ -13,6 +13,7 @@ from .dependency.measures import rough_dependency as rough_dependency
 from .dependency.random_graphs import attribute_graph as attribute_graph
 from .dependency.random_graphs import random_graph_dependency as random_graph_dependency
 from .dependency.random_graphs import random_graph_entropy as random_graph_entropy
+from .dependency.rankings import ranking_dependency as ranking_dependency
 from .dependency.selection import DependencySelector as DependencySelector
 from .distributed.cluster import dask_client as dask_client
 from .distributed.graph import PartitionedGraph as PartitionedGraph
