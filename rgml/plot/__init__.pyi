@@ -9,3 +9,4 @@ from .ranks import crawl_errors as crawl_errors
 from .ranks import farm_growth as farm_growth
 from .ranks import rankings as rankings
 from .style import panels as panels
+from .trees import tree as tree
