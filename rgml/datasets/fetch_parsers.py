@@ -42,7 +42,7 @@ def _hypergraph(edges: dict[str, list[str]], nodes: Any) -> Any:
 
     return Hypergraph(edges, nodes=nodes)
 
-# %% ../../nbs/appendix/datasets/fetch_parsers.ipynb #81063183
+# %% ../../nbs/appendix/datasets/fetch_parsers.ipynb #4640a345
 def _citations(path: Path) -> Fields:
     with np.load(path) as file:
         cited_by, words = (
@@ -74,7 +74,11 @@ def _two_classes(*classes: str) -> Callable[[Path], Fields]:
         graph = Graph(parse_gml(read_bytes(path), named=False))
         nodes = pd.DataFrame(graph.attributes).reindex(graph.nodes)
         labels = _labels([classes[value] for value in nodes["value"]], graph.nodes)
-        return {"graph": graph, "labels": labels, "nodes": nodes["label"].to_frame("name")}
+        return {
+            "graph": graph,
+            "labels": labels,
+            "nodes": nodes["label"].str.strip().to_frame("name"),
+        }
 
     return parse
 

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['DataUnavailable', 'Dataset', 'available', 'fetch', 'largest_component']
 
-# %% ../../nbs/appendix/datasets/fetch.ipynb #ceff336c
+# %% ../../nbs/appendix/datasets/fetch.ipynb #fde0481e
+import hashlib
 import os
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from platformdirs import user_cache_dir
 from scipy.sparse.csgraph import connected_components
 
 from .fetch_parsers import PARSERS
@@ -76,20 +78,20 @@ def available() -> pd.DataFrame:
     """The sets that `fetch` knows, by name, each with its description, citation and licence."""
     return _registry("sets.csv").drop(columns="parser")
 
-# %% ../../nbs/appendix/datasets/fetch.ipynb #8d5d5878
+# %% ../../nbs/appendix/datasets/fetch.ipynb #a2f92460
 def _obtain(file: str, url: str, sha256: str, cache: Path | None) -> Path:
-    import pooch
-
-    cache = Path(cache or pooch.os_cache("rgml"))
+    cache = Path(cache or user_cache_dir("rgml"))
     own = Path(os.environ.get("RGML_DATA") or cache, file)
     for path in (own, cache / file):
-        if path.is_file() and pooch.file_hash(str(path)) == sha256:
+        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
             return path
     advice = f"Put a copy of {url} in the folder that RGML_DATA names."
     if own.is_file():
         advice = f"The copy at {own} has the wrong checksum. {advice}"
     if os.environ.get("RGML_OFFLINE"):
         raise DataUnavailable(f"{file} is needed, and RGML_OFFLINE forbids downloads. {advice}")
+    import pooch
+
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=file, path=cache))
     except ValueError as error:

@@ -186,7 +186,7 @@ def _without_dictionaries(data: bytes) -> bytes:
     data = re.sub(rb"\{(?:.*, )?'weight': (?:np\.\w+\()?([^,})]+).*\}", rb"\1", data)
     return re.sub(rb"(?m)(?<=[ ,\t])\{.*\}\r?$", b"1", data)
 
-# %% ../../nbs/appendix/io/graphs.ipynb #5e47de84
+# %% ../../nbs/appendix/io/graphs.ipynb #661af2e2
 FORMATS: dict[str, Any] = {
     markup.MATRIX_MARKET: markup.parse_matrix_market,
     r"\s*<(?s:.*?)(?<=<)graphml\b": markup.parse_graphml,
@@ -248,7 +248,7 @@ def read_graph(
             else []
         )
         content = _without_dictionaries(content) if isinstance(content, bytes) else content
-        sheet = as_sheet(content, [*named, *ENDS], layout)
+        sheet = as_sheet(content, [*named, *ENDS, *MEMBERS], layout)
         del content
         if source is None and find_pair(sheet.names, MEMBERS) and not find_pair(sheet.names, ENDS):
             raise HoldsHypergraph

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['parse_hmetis', 'parse_hif', 'read_hypergraph']
 
-# %% ../../nbs/appendix/io/hypergraphs.ipynb #ea5490b5
+# %% ../../nbs/appendix/io/hypergraphs.ipynb #1b1626e7
 import json
 import re
 import warnings
@@ -19,7 +19,7 @@ from scipy import sparse
 from ..graphs.hypergraph import Hypergraph
 from ..graphs.ids import show
 from ..graphs.memberships import Memberships, parse_pairs, pattern
-from .codes import encode
+from .codes import assemble, encode
 from .markup import MATRIX_MARKET, numbered, read_matrix
 from .sheets import MEMBERS, Layout, Sheet, as_sheet, drop_row_numbers, load, plain
 from .streams import FilePath, as_utf8, check_declared, opening, reading, suffix
@@ -96,7 +96,7 @@ def parse_hif(data: bytes) -> Memberships:
     weights = [stated.get(edge, 1) for edge in ids["edge"]]
     return Memberships(pattern(members), ids["node"], ids["edge"], False, weights, attributes)
 
-# %% ../../nbs/appendix/io/hypergraphs.ipynb #74e72ae9
+# %% ../../nbs/appendix/io/hypergraphs.ipynb #3aa62b38
 def _by_line(sheet: Sheet) -> Memberships:
     cells = np.array([np.asarray(column) for column in sheet.columns], dtype=object).T
     lines, _ = np.nonzero(cells != "")
@@ -131,7 +131,8 @@ def _parse_sheet(sheet: Sheet, edge: str | int | None, node: str | int | None) -
         if not np.array_equal(weights[rows], listed, equal_nan=True):
             warnings.warn("The weights differ within a hyperedge, and are not used.", stacklevel=3)
             weights = None
-    members = pattern(sparse.coo_array((np.ones(len(rows), bool), (rows, columns))))
+    members = assemble(rows, columns, None, (len(edges), len(nodes)))
+    members.data[:] = 1
     return Memberships(members, nodes, edges.rename("edge"), False, weights)
 
 

@@ -21,7 +21,7 @@ from ..graphs.ids import show
 from ..graphs.inputs import Parsed, parse_codes, parse_edges, parse_matrix
 from .streams import as_utf8, check_declared
 
-# %% ../../nbs/appendix/io/markup.ipynb #41c843ec
+# %% ../../nbs/appendix/io/markup.ipynb #5f2e111b
 def numbered(count: int) -> pd.Index:
     """The ids "1" to `count`, for a format that numbers its nodes."""
     import pyarrow as pa
@@ -31,13 +31,11 @@ def numbered(count: int) -> pd.Index:
 
 def sparse_frame(matrix: Any, nodes: pd.Index, columns: Any) -> pd.DataFrame:
     """A matrix as a DataFrame by node that stores no zeros."""
-    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_array(matrix, dtype=float))
-    zero = pd.SparseDtype(float, 0.0)  # pandas 3 would show the zeros as missing
-    arrays = [
-        pd.arrays.SparseArray(array.sp_values, array.sp_index, dtype=zero)
-        for array in (column.array for _, column in frame.items())
-    ]
-    return pd.DataFrame(dict(zip(columns, arrays)), nodes.rename("node"), copy=False)
+    matrix = sparse.csc_array(matrix, dtype=float)
+    if np.isnan(matrix.data).any():
+        raise ValueError("a sparse matrix of features cannot have missing values.")
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix, nodes.rename("node"), columns)
+    return frame.fillna(0.0)  # pandas 3 would show the zeros as missing
 
 
 def mixed(arcs: Parsed, edges: Parsed) -> Parsed:

@@ -6,11 +6,12 @@
 __all__ = ['Pairs', 'NODE_NAMES', 'MEMBERS', 'Layout', 'plain', 'pairs_of', 'find_pair', 'Sheet', 'text_index', 'unsure_header',
            'load', 'as_text', 'as_sheet', 'drop_row_numbers']
 
-# %% ../../nbs/appendix/io/sheets.ipynb #21181045
+# %% ../../nbs/appendix/io/sheets.ipynb #1378f82e
 import os
 import re
 import warnings
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, TypedDict
@@ -21,12 +22,12 @@ import pyarrow.compute as pc
 from numpy import ndarray
 
 from ..graphs.ids import show
-from .cells import head, rows_of, sniff, split_cells, split_comments, workbook_text
+from .cells import head, holds, rows_of, sniff, split_cells, split_comments, workbook_text
 from .declared import parse_arff
 from .numbers import are_blank, are_numbers, to_numbers
 from .streams import FilePath, as_utf8, opening, read_bytes
 
-# %% ../../nbs/appendix/io/sheets.ipynb #c5c90520
+# %% ../../nbs/appendix/io/sheets.ipynb #35b32893
 Pairs = Sequence[tuple[str, str]]
 NODE_NAMES = ["node", "nodeid", "vertex", "vertexid", "id", "nodename", "name", "index"]
 
@@ -118,7 +119,8 @@ class Sheet:
 
     def ids(self, i: int) -> pa.ChunkedArray:
         """Column `i`, which must have no empty cell."""
-        if (row := pc.index(self.columns[i], "").as_py()) >= 0:
+        if holds(self.columns[i], ""):
+            row = pc.index(self.columns[i], "").as_py()
             cells = [column[row].as_py() for column in self.columns[:6]]
             raise ValueError(f"row {row + 1:,}, {cells}, has nothing in column {self.title(i)}.")
         return self.columns[i]
@@ -126,6 +128,8 @@ class Sheet:
     def is_numeric(self, i: int) -> bool:
         """Whether column `i` opens with numbers, and perhaps blanks."""
         cells = self.columns[i][:1000]
+        with suppress(pa.ArrowInvalid):
+            return len(cells.cast(pa.float64())) > 0
         numbers = are_numbers(cells)
         return bool(numbers.any() and (numbers | are_blank(cells)).all())
 
@@ -139,7 +143,7 @@ def text_index(cells: Any, name: str | None = "node") -> pd.Index:
     """Arrow text as a pandas Index."""
     return pd.Index(cells.to_pandas(), name=name)
 
-# %% ../../nbs/appendix/io/sheets.ipynb #c1632845
+# %% ../../nbs/appendix/io/sheets.ipynb #21b6ec2f
 def unsure_header(row: list[str]) -> str:
     return f"the first row, {row[:4]}, could be a header or data; pass header=True or header=False."
 
@@ -166,12 +170,7 @@ def _is_header(columns: list[pa.ChunkedArray], pairs: Pairs, nodes: Collection[s
     familiar = any(plain(k) in words or re.search(r"[ _](?i:id)$|[a-z]I[dD]$", k) for k in keys)
     if not familiar and not is_word[:2].all():
         return False
-    if any(
-        pc.index(column, key).as_py() >= 0
-        for key, word in zip(keys, is_word)
-        if word
-        for column in below
-    ):
+    if any(holds(column, key) for key, word in zip(keys, is_word) if word for column in below):
         return False
     if nodes is not None and keys[0] in nodes:
         return False
@@ -189,9 +188,9 @@ def _is_header(columns: list[pa.ChunkedArray], pairs: Pairs, nodes: Collection[s
         return False
     raise ValueError(unsure_header(first))
 
-# %% ../../nbs/appendix/io/sheets.ipynb #fbc63bef
+# %% ../../nbs/appendix/io/sheets.ipynb #1828972d
 def _count_titles(rows: list[list[str]], pairs: Pairs) -> int:
-    filled = [sum(map(bool, row)) for row in rows]
+    filled = [len(row) if row[1:] and all(row[1:]) else sum(map(bool, row)) for row in rows]
     for i, row in enumerate(rows[:12]):
         if find_pair(row, pairs) and sum(count >= filled[i] for count in filled[:i]) <= 2:
             return i
@@ -223,11 +222,12 @@ def _commented_header(
 def _named(columns: list[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], list[str]]:
     """The rows below the first, less any repeats of it, and the names in the first."""
     names, columns = [column[0].as_py() for column in columns], [column[1:] for column in columns]
-    if len(names) > 1 and pc.any(repeats := pc.equal(columns[0], names[0])).as_py():
+    if len(names) > 1 and holds(columns[0], names[0]):
+        repeats = pc.equal(columns[0], names[0])
         for name, column in zip(names, columns):
             repeats = pc.and_(repeats, pc.equal(column, name))
         columns = [column.filter(pc.invert(repeats)) for column in columns]
-    if not names[-1] and _counts_rows(columns[0]) and not pc.any(pc.equal(columns[-1], "")).as_py():
+    if not names[-1] and _counts_rows(columns[0]) and not holds(columns[-1], ""):
         return columns[1:], names[:-1]  # R leaves out the name of its column of row numbers
     for name, column in zip(names[::-1], columns[::-1]):
         if name:
@@ -248,6 +248,8 @@ def _counts_rows(cells: pa.ChunkedArray) -> bool:
 
 def _delimited(data: bytes, pairs: Pairs, nodes: Collection[str] | None, layout: Layout) -> Sheet:
     header, delimiter = layout.get("header"), layout.get("delimiter")
+    if data.startswith(b"```"):  # pasted from Markdown
+        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if stated := re.match(rb'"?sep=(.)"?\n', data):
         data, delimiter = data[stated.end() :], delimiter or stated[1].decode()
     if not head(data, 1):

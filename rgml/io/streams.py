@@ -16,7 +16,7 @@ from pathlib import Path
 
 from xopen import xopen
 
-# %% ../../nbs/appendix/io/streams.ipynb #8b32f91f
+# %% ../../nbs/appendix/io/streams.ipynb #2be323f4
 FilePath = str | os.PathLike[str]
 MAX_BYTES = 8 * 10**9
 MAX_DECLARED = 20_000_000
@@ -60,12 +60,17 @@ def _unzip(data: bytes) -> bytes:
 
 def read_bytes(path: FilePath) -> bytes:
     """The content of a file, which may be compressed by gzip, bzip2, xz, Zstandard or zip."""
-    content = io.BytesIO()
     with open(os.path.expanduser(path), "rb") as raw, xopen(raw, "rb", threads=0) as file:
-        while piece := file.read(1 << 22):
-            if content.write(piece) and content.tell() > MAX_BYTES:
-                raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-    data = content.getvalue()
+        size = os.fstat(raw.fileno()).st_size
+        pieces, total = [], 0
+        while max(size, total) <= MAX_BYTES and (
+            piece := file.read(max(size, 1 << 16, total // 4))
+        ):
+            pieces.append(piece)
+            total += len(piece)
+    if max(size, total) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
+    data = b"".join(pieces)
     return _unzip(data) if data.startswith(b"PK\x03\x04") else data
 
 # %% ../../nbs/appendix/io/streams.ipynb #99d328cf

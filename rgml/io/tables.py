@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['CLASS_NAMES', 'LABELS', 'FEATURES', 'as_classes', 'read_labels', 'read_table', 'read_features']
 
-# %% ../../nbs/appendix/io/tables.ipynb #0eea4e3c
+# %% ../../nbs/appendix/io/tables.ipynb #52dc4b4e
 import re
 import warnings
 from collections.abc import Collection, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -16,13 +17,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
+from numpy import ndarray
 
 from ..graphs.ids import show
-from .codes import encode
+from .cells import holds
+from .codes import assemble, encode
 from .declared import parse_c45
 from .markup import MATRIX_MARKET, numbered, read_matrix, sparse_frame
-from .numbers import MAYBE_MISSING, MISSING, are_blank, are_numbers
+from .numbers import MAYBE_MISSING, MISSING, are_blank, are_numbers, plain_numbers
 from rgml.io.sheets import (
     NODE_NAMES,
     Layout,
@@ -38,10 +40,16 @@ from rgml.io.sheets import (
     unsure_header,
 )
 from .streams import FilePath, as_utf8, opening, read_bytes, reading, suffix
+from ..solvers.runtime import parallel_map, threads
 
-# %% ../../nbs/appendix/io/tables.ipynb #9be83095
+# %% ../../nbs/appendix/io/tables.ipynb #df4f1899
 CLASS_NAMES = ["label", "class", "labels", "category", "group", "community", "type", "target", "y"]
 LABELS = pairs_of(NODE_NAMES, CLASS_NAMES)
+
+
+def _text(cells: pa.ChunkedArray, missing: Collection[str]) -> pd.Series:
+    blank = pc.is_in(cells, pa.array(missing, pa.string()))
+    return (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).to_pandas()
 
 
 def as_classes(cells: pa.ChunkedArray, unlabeled: Hashable) -> pd.Series:
@@ -62,7 +70,12 @@ def as_classes(cells: pa.ChunkedArray, unlabeled: Hashable) -> pd.Series:
     )
     if str(unlabeled) == "-1":
         marks = [*marks, *(c for c in doubtful if c not in MAYBE_MISSING)]
-    return pc.if_else(pc.is_in(cells, pa.array(marks)), None, cells).to_pandas()
+    spellings: dict[str, str] = {}
+    for name in found[:1000]:
+        if len(name) > 1 and (other := spellings.setdefault(name.casefold(), name)) != name:
+            warnings.warn(f"{other!r} and {name!r} are read as different classes.", stacklevel=3)
+            break
+    return _text(cells, marks)
 
 
 def read_labels(
@@ -111,30 +124,40 @@ def read_labels(
             raise ValueError(f"which of the columns {columns} holds the labels? Pass label=.")
         ids = text_index(sheet.ids(int(second == 0) if first is None else first))
         labels = as_classes(sheet.columns[second], unlabeled).set_axis(ids).rename("label")
-    return labels[labels.notna() | ~ids.duplicated(keep=False)]
+    return labels[labels.notna() | ~ids.duplicated(keep=False)] if labels.hasnans else labels
 
-# %% ../../nbs/appendix/io/tables.ipynb #f026281f
-def _typed(sheet: Sheet, i: int) -> Any:
+# %% ../../nbs/appendix/io/tables.ipynb #ebf01ea2
+def _numbers_in(sheet: Sheet, i: int) -> ndarray | None:
+    """Column `i` as floats, if it is numeric."""
     cells = sheet.columns[i]
+    if sheet.decimal != "," and not sheet.semicolons:
+        with suppress(pa.ArrowInvalid):
+            return plain_numbers(cells)
     distinct = pa.chunked_array([cells.unique()])
-    numbers, blank = are_numbers(distinct), are_blank(distinct)
-    codes = pc.any(pc.match_substring_regex(distinct, r"^(0\d+|-?\d{16,})$")).as_py()
-    words = distinct.filter(~numbers & ~blank)
-    if (
-        not codes
-        and not len(words)
-        and (numbers.any() or set(distinct.to_pylist()) <= {*MISSING, "NA"})
-    ):
-        values = sheet.numbers(i, beside=range(len(sheet.columns)))
-        whole = not pc.any(pc.match_substring_regex(distinct, r"[^-\d]|^-?$")).as_py()
-        return values.astype(np.int64) if whole else values
-    if not codes and numbers.sum() >= 20 * len(words) > 0:
+    numbers = are_numbers(distinct)
+    if not len(words := distinct.filter(~numbers & ~are_blank(distinct))):
+        return sheet.numbers(i, beside=range(len(sheet.columns)))
+    if numbers.sum() > 2 * len(words):
         warnings.warn(
             f"Column {sheet.title(i)} is read as text, because among its numbers it has "
             f"{show(words[:4].to_pylist())}. Empty such cells to make it numeric.",
             stacklevel=2,
         )
-    return pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells).to_pandas()
+    return None
+
+
+def _typed(sheet: Sheet, i: int) -> Any:
+    cells, values = sheet.columns[i], _numbers_in(sheet, i)
+    if values is not None and np.isnan(values).all():
+        values = values if set(cells.unique().to_pylist()) <= {*MISSING, "NA"} else None
+    elif values is not None and not any(
+        (some > np.floor(some)).any() for some in (values[:99], values)
+    ):
+        if pc.any(pc.match_substring_regex(cells.unique(), r"^(0\d+|-?\d{16,})$")).as_py():
+            values = None
+        elif (abs(values) < 1e15).all():
+            values = values.astype(np.int64)
+    return _text(cells, MISSING) if values is None else np.require(values, requirements="W")
 
 
 def _frame(sheet: Sheet, skip: Collection[int] = ()) -> pd.DataFrame:
@@ -146,12 +169,12 @@ def _frame(sheet: Sheet, skip: Collection[int] = ()) -> pd.DataFrame:
         raise ValueError(
             f"two columns are named {repeated[0]!r}. If the first row is data, pass header=False."
         )
-    return pd.DataFrame(
-        {
-            name: sheet.columns[i].to_pandas() if i in skip else _typed(sheet, i)
-            for i, name in enumerate(names)
-        }
-    )
+    with threads(1 if len(sheet) < 10_000 else None):
+        columns = parallel_map(
+            lambda i: _text(sheet.columns[i], []) if i in skip else _typed(sheet, i),
+            range(len(names)),
+        )
+    return pd.DataFrame(dict(zip(names, columns)), copy=False)
 
 
 def _c45_pair(path: Path) -> tuple[Path, Path] | None:
@@ -173,13 +196,13 @@ def _c45_pair(path: Path) -> tuple[Path, Path] | None:
 def _table_sheet(content: bytes, layout: Layout) -> Sheet:
     sheet = as_sheet(content, [], layout)
     if layout.get("header") is None:
+        numbers = are_numbers(pa.chunked_array([sheet.names]))
+        if not numbers.any() and sheet.is_numeric(0):
+            return sheet
         numeric = [sheet.is_numeric(i) for i in range(len(sheet.columns))]
         counting = sheet.names[:2] in (["0", "1"], ["", "0"])
-        numbers = are_numbers(pa.chunked_array([sheet.names]))
         recur = [
-            pc.index(cells, name).as_py() >= 0
-            for name, cells in zip(sheet.names, sheet.columns)
-            if name
+            holds(cells[:1000], name) for name, cells in zip(sheet.names, sheet.columns) if name
         ]
         if not counting and (numbers[numeric].all() if any(numeric) else np.mean(recur) > 0.5):
             if any(recur):
@@ -233,7 +256,7 @@ def read_table(
             table.attrs["target"] = name
     return table
 
-# %% ../../nbs/appendix/io/tables.ipynb #ed51a996
+# %% ../../nbs/appendix/io/tables.ipynb #c2e1c169
 FEATURES = pairs_of(NODE_NAMES, ["feature", "word", "term", "token"])
 
 
@@ -244,11 +267,11 @@ def _long_features(sheet: Sheet, node: int, feature: int) -> pd.DataFrame:
     ]
     if rest and not named and (sheet.names or len(rest) > 1):
         raise ValueError("a long file of features has the columns node, feature and perhaps value.")
-    values = sheet.numbers((named or rest)[0]) if rest else np.ones(len(sheet))
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
+    values = sheet.numbers((named or rest)[0]) if rest else None
+    if values is not None and len(bad := np.flatnonzero(~np.isfinite(values))):
         raise ValueError(f"the value in row {bad[0] + 1:,} is missing or infinite.")
     ([rows], nodes), ([columns], names) = encode(sheet.ids(node)), encode(sheet.ids(feature))
-    return sparse_frame(sparse.coo_array((values, (rows, columns))), nodes, names)
+    return sparse_frame(assemble(columns, rows, values, (len(names), len(nodes))).T, nodes, names)
 
 
 def read_features(
