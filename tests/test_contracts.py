@@ -25,7 +25,9 @@ LINEAR = [c for c in MODELS if issubclass(c, LinearClassifier)]
 every_model = pytest.mark.parametrize("Model", MODELS)
 every_linear_model = pytest.mark.parametrize("Model", LINEAR)
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:No label can reach", "ignore:The seeds show no")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:No label can reach", "ignore:The seeds show no"
+)
 
 
 def two_groups(seed=0, size=12):

@@ -92,5 +92,7 @@ def test_harmonic_field_on_cora(network):
     right = []
     for draw in range(10):
         seeds = rgml.datasets.sample_labels(y, share=0.1, random_state=draw)
-        right.append((rgml.HarmonicField().fit(graph, seeds).labels_[y.index] == y).drop(seeds.index))
+        right.append(
+            (rgml.HarmonicField().fit(graph, seeds).labels_[y.index] == y).drop(seeds.index)
+        )
     assert 0.79 < np.mean(right) < 0.83

@@ -40,11 +40,15 @@ def test_any_expression_of_operators_is_its_dense_value(seed):
     operator, dense = operator + DiagonalOperator(np.ones(9)), dense + np.eye(9)
     (X, Y), (scale, shift) = rng.normal(size=(2, 9, 3)), rng.random((2, 9))
     expected = scale[:, None] * (dense @ X) + shift[:, None] * Y
-    assert_allclose(operator.apply(X, scale=scale, plus=Y, shift=shift, out=Y), expected, atol=1e-12)
+    assert_allclose(
+        operator.apply(X, scale=scale, plus=Y, shift=shift, out=Y), expected, atol=1e-12
+    )
     assert_allclose(operator.T @ X, dense.T @ X, atol=1e-12)
     assert_allclose(operator.to_csr().toarray(), dense, atol=1e-12)
     assert_allclose(operator.degrees, dense.sum(axis=1))
-    assert_array_equal(operator.reachable(np.arange(9) == 0), np.linalg.matrix_power(dense, 9)[0] > 0)
+    assert_array_equal(
+        operator.reachable(np.arange(9) == 0), np.linalg.matrix_power(dense, 9)[0] > 0
+    )
 
 
 @pytest.mark.parametrize(("width", "dtype"), [(1, np.float64), (11, np.float32), (35, np.float64)])

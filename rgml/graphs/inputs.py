@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['END_NAMES', 'Parsed', 'parse_matrix', 'parse_codes', 'parse_edges', 'edge_columns', 'libraries_of', 'parse']
 
-# %% ../../nbs/appendix/graphs/inputs.ipynb #bf9a6fbe
+# %% ../../nbs/appendix/graphs/inputs.ipynb #f9f4bb7e
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,8 +17,9 @@ from numpy import ndarray
 from scipy import sparse
 
 from .ids import as_index, check_nodes, locate, show
+from ..solvers.blocks import extremes
 
-# %% ../../nbs/appendix/graphs/inputs.ipynb #15b22c28
+# %% ../../nbs/appendix/graphs/inputs.ipynb #497fae0b
 @dataclass
 class Parsed:
     """A graph's links as its input lists them.
@@ -47,7 +48,7 @@ class Parsed:
 
 def _check_weights(matrix: Any, nodes: pd.Index) -> bool:
     """Refuse negative and non-finite weights, naming the edge; tell whether any weight is zero."""
-    low, high = matrix.data.min(initial=1), matrix.data.max(initial=0)
+    low, high = extremes(matrix.data) if len(matrix.data) else (1, 1)
     if not (low >= 0 and np.isfinite(high)):
         coo = matrix.tocoo()
         bad = np.flatnonzero(~(np.isfinite(coo.data) & (coo.data >= 0)))[0]
@@ -85,7 +86,7 @@ def parse_matrix(matrix: Any, nodes: Iterable[Any] | None = None) -> Parsed:
         csr.indices, csr.indptr = csr.indices.astype(np.int32), csr.indptr.astype(np.int32)
     return Parsed(csr, index)
 
-# %% ../../nbs/appendix/graphs/inputs.ipynb #7c669667
+# %% ../../nbs/appendix/graphs/inputs.ipynb #3cdd0c04
 def parse_codes(
     sources: ndarray, targets: ndarray, weights: ndarray | None, nodes: pd.Index
 ) -> Parsed:
@@ -106,6 +107,22 @@ def _numbers(weights: Any, sources: pd.Index, targets: pd.Index) -> ndarray:
     return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
+def _number(ends: pd.Index) -> tuple[ndarray, pd.Index]:
+    """A row number for each of `ends`, and the distinct ids."""
+    ids = ends.to_numpy() if isinstance(ends.dtype, np.dtype) and ends.dtype.kind == "i" else None
+    if (
+        ids is not None
+        and len(ids)
+        and ids.min() >= 0
+        and (top := int(ids.max())) < min(4 * len(ids), 2**31)
+    ):
+        present = np.zeros(top + 1, bool)  # a table is quicker than hashing
+        present[ids] = True
+        return (present.cumsum(dtype=np.int32) - 1)[ids], pd.Index(np.flatnonzero(present))
+    codes, index = ends.factorize(sort=ends.inferred_type == "integer")
+    return codes, as_index(index.tolist()) if index.dtype == object else index
+
+
 def parse_edges(
     sources: Iterable[Any],
     targets: Iterable[Any],
@@ -119,9 +136,7 @@ def parse_edges(
     data = None if weights is None else _numbers(weights, first, second)
     if first.dtype != second.dtype:
         first, second = first.astype(object), second.astype(object)
-    ends = first.append(second)
-    codes, index = ends.factorize(sort=ends.inferred_type == "integer")
-    index = as_index(index.tolist()) if index.dtype == object else index
+    codes, index = _number(first.append(second))
     if nodes is not None:
         given = check_nodes(nodes)
         if ((rows := locate(given, index)) < 0).any():

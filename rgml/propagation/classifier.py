@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_SCORES', 'check_range', 'check_count', 'label_series', 'NodeClassifier', 'LinearClassifier']
 
-# %% ../../nbs/appendix/propagation/classifier.ipynb #ebe90980
+# %% ../../nbs/appendix/propagation/classifier.ipynb #e952171a
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable
@@ -22,6 +22,7 @@ from ..graphs.convert import as_network
 from ..graphs.ids import show
 from .probabilities import Scores, to_probabilities
 from .task import Task, make_task
+from ..solvers.blocks import by_ranges
 from ..solvers.operators import Operator
 from ..solvers.runtime import threads
 from ..solvers.solve import solve
@@ -46,7 +47,7 @@ def label_series(classes: pd.Index, codes: ndarray, nodes: pd.Index) -> pd.Serie
     values = pd.array(classes.to_numpy()) if nullable else classes.array
     return pd.Series(values.take(codes, allow_fill=True), nodes, name="label")
 
-# %% ../../nbs/appendix/propagation/classifier.ipynb #d32f47b8
+# %% ../../nbs/appendix/propagation/classifier.ipynb #56ee5379
 MAX_SCORES = 500_000_000
 
 
@@ -136,7 +137,8 @@ class NodeClassifier(ABC):
             )
         scores = self.propagate(task)
         proba, answered = to_probabilities(task, scores)
-        self._store(task, proba.argmax(axis=1), answered)
+        best = np.concatenate(by_ranges(lambda part: part.argmax(axis=1), proba))
+        self._store(task, best, answered)
         self.proba_ = pd.DataFrame(proba, task.network.nodes, task.classes, copy=False)
         self.scores_ = pd.DataFrame(scores.values, task.network.nodes, task.classes, copy=False)
         self.n_iter_, self.residual_ = scores.n_iter, scores.residual

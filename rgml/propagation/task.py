@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Task', 'make_task']
 
-# %% ../../nbs/appendix/propagation/task.ipynb #8eba81e5
+# %% ../../nbs/appendix/propagation/task.ipynb #0c33b50e
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from ..graphs.ids import as_index, locate, show
+from ..graphs.memberships import is_sparse_frame
 from ..graphs.network import Network
 from .labels import parse_labels
 from ..solvers.operators import Operator
@@ -80,7 +81,7 @@ class Task:
         """The same task with only the labels that `kept` selects from `rows` and `codes`."""
         return replace(self, rows=self.rows[kept], codes=self.codes[kept])
 
-# %% ../../nbs/appendix/propagation/task.ipynb #864ff102
+# %% ../../nbs/appendix/propagation/task.ipynb #c268768b
 def _including(network: Network, ids: pd.Index, name: str) -> tuple[Network, ndarray]:
     """The network with all of `ids` in it, and their rows."""
     if ids is network.nodes:
@@ -123,12 +124,11 @@ def _parse_features(network: Network, features: Any) -> tuple[Network, Any, ndar
         if not ids.is_unique:
             raise ValueError(f"features has several rows for {show(ids[ids.duplicated()])}.")
         network, rows = _including(network, ids, "features")
-        is_sparse = frame.shape[1] and all(
-            isinstance(dtype, pd.SparseDtype)
-            and not (pd.notna(dtype.fill_value) and dtype.fill_value)
-            for dtype in frame.dtypes
+        return (
+            network,
+            sparse.csr_array(frame.sparse.to_coo()) if is_sparse_frame(frame) else frame,
+            rows,
         )
-        return network, sparse.csr_array(frame.sparse.to_coo()) if is_sparse else frame, rows
     matrix = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
     if matrix.ndim != 2:
         raise ValueError(f"features must have a row for each node, not shape {matrix.shape}.")

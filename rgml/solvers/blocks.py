@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Factor', 'PANEL', 'LARGE_BLOCK', 'LARGE_PRODUCT', 'BACKENDS', 'is_large', 'to_host', 'module_of', 'move', 'combine',
-           'dots', 'descend', 'norms', 'divide', 'scale_rows', 'sparse_product', 'is_symmetric']
+           'dots', 'descend', 'norms', 'by_ranges', 'extremes', 'divide', 'scale_rows', 'sparse_product',
+           'is_symmetric']
 
 # %% ../../nbs/appendix/solvers/blocks.ipynb #c05e37cc
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from scipy import sparse
 
 from .runtime import parallel_map, row_ranges
 
-# %% ../../nbs/appendix/solvers/blocks.ipynb #78860eba
+# %% ../../nbs/appendix/solvers/blocks.ipynb #bce75dbe
 Factor = float | ndarray
 """One number for all rows or columns, or one for each."""
 
@@ -41,7 +42,7 @@ def is_large(X: ndarray, *others: ndarray) -> bool:
 
 def to_host(X: Any) -> ndarray:
     """A block or vector as a NumPy array, wherever it lives."""
-    return X.get() if hasattr(X, "get") else np.asarray(X)
+    return BACKENDS[type(X)].to_host(X) if type(X) in BACKENDS else np.asarray(X)
 
 
 def module_of(X: Any) -> Any:
@@ -80,7 +81,7 @@ def _column_sums(panels: list[list[ndarray]]) -> ndarray:
 def _vector(factor: Factor) -> ndarray:
     return np.ascontiguousarray(factor, dtype=np.float64)
 
-# %% ../../nbs/appendix/solvers/blocks.ipynb #05ed8d95
+# %% ../../nbs/appendix/solvers/blocks.ipynb #c8687569
 def combine(a: Factor, X: ndarray, b: Factor, Y: ndarray, out: ndarray) -> ndarray:
     """Write `a * X + b * Y` to `out`, which may be X or Y; a and b hold a number for each column."""
     if backend := BACKENDS.get(type(X)):
@@ -134,6 +135,17 @@ def norms(X: ndarray, order: float = np.inf) -> ndarray:
     total = _column_sums(panels)
     peak = np.concatenate([np.max(parts, axis=0)[0] for parts in panels])
     return total if order == 1 else np.where(np.isnan(total), np.nan, peak)
+
+
+def by_ranges(function: Callable[[ndarray], Any], X: ndarray) -> list[Any]:
+    """`function` of each range of the rows of X, on all threads."""
+    return parallel_map(lambda rows: function(X[slice(*rows)]), row_ranges(len(X)))
+
+
+def extremes(values: ndarray) -> tuple[Any, Any]:
+    """The least and the greatest of a vector that is not empty; NaN if it holds one."""
+    found = np.array(by_ranges(lambda part: (part.min(), part.max()), values))
+    return found.min(), found.max()
 
 
 def divide(a: Any, b: Any) -> ndarray:

@@ -168,7 +168,7 @@ class Operator(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.shape[0]} x {self.shape[1]}>"
 
-# %% ../../nbs/2_solvers/01_operators.ipynb #f36c7969
+# %% ../../nbs/2_solvers/01_operators.ipynb #8bce0e75
 class SparseOperator(Operator):
     """The operator of a sparse or dense matrix, which it shares and never changes.
 
@@ -187,8 +187,8 @@ class SparseOperator(Operator):
     @cached_property
     def unit(self) -> float | None:
         """The weight that all entries share, if they do."""
-        data = self.matrix.data
-        return float(data[0]) if len(data) and (data == data[0]).all() else None
+        low, high = blocks.extremes(self.matrix.data) if self.matrix.nnz else (0, 1)
+        return float(low) if low == high else None
 
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray

@@ -67,7 +67,7 @@ def search(links: sparse.csr_array, known: ndarray, values: ndarray) -> ndarray:
         values[:] = padded[:n]
     return level[:n] >= 0
 
-# %% ../../nbs/appendix/solvers/search.ipynb #5619fdee
+# %% ../../nbs/appendix/solvers/search.ipynb #f6b397a1
 def _sweep(indptr: ndarray, indices: ndarray, seen: ndarray) -> bool:
     changed = False
     for i in range(len(seen)):
@@ -82,8 +82,11 @@ def _sweep(indptr: ndarray, indices: ndarray, seen: ndarray) -> bool:
 def connected_to(links: sparse.csr_array, sources: ndarray) -> ndarray:
     """The mask of nodes that a symmetric graph connects to the mask `sources`."""
     seen = sources.copy()
+    sweep, arrays = sized(_sweep, links.nnz), [links.indptr, links.indices, seen]
+    if sweep is _sweep:  # the interpreter indexes a memoryview several times faster
+        arrays = [array.data for array in arrays]
     for _ in range(4):
-        if not sized(_sweep, links.nnz)(links.indptr, links.indices, seen):
+        if not sweep(*arrays):
             return seen
     return search(links, seen, np.empty((len(seen), 0)))
 
