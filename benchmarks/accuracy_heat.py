@@ -151,13 +151,15 @@ def self_trained_svm(X, y):
     return SelfTrainingClassifier(MarginSVC(), **rounds).fit(X, y).predict(X)
 
 
-def consistency(X, y):
-    """Zhou et al.'s method on the full Gaussian graph, with alpha = 0.9."""
-    squares = cdist(X, X, "sqeuclidean") + np.diag([np.inf] * len(X))
-    G = np.exp(-squares / np.partition(squares, 9, axis=1)[:, :10].mean())
-    G *= np.outer(*[G.sum(axis=1).clip(1e-200) ** -0.5] * 2)
-    Y = y[:, None] == np.arange(y.max() + 1)
-    return np.linalg.solve(np.eye(len(X)) - 0.9 * G, Y).argmax(axis=1)
+def consistency(X):
+    """Zhou et al.'s method on the full Gaussian graph, its width and alpha chosen like Parzen's."""
+    squares, kernels = cdist(X, X, "sqeuclidean") + np.diag([np.inf] * len(X)), []
+    for factor in (0.3, 1, 0.1):
+        G = np.exp(-squares / (factor * np.partition(squares, 9, axis=1)[:, :10].mean()))
+        G *= np.outer(*[G.sum(axis=1).clip(1e-200) ** -0.5] * 2)
+        for alpha in (0.9, 0.5, 0.99):
+            kernels.append(np.linalg.inv(np.eye(len(X)) - alpha * G) * (1 - np.eye(len(X))))
+    return lambda X, y: leave_one_out(lambda _: (K[:, y >= 0] for K in kernels), X, y)
 
 
 def heat(**options):
@@ -180,7 +182,6 @@ def published():
         "KNN": partial(leave_one_out, nearest_votes),
         "SVM": svm,
         "self-trained SVM": self_trained_svm,
-        "consistency": consistency,
         "NHDC": heat(neighbors="knn", propagating=False),
         "KNN-HDC": heat(neighbors="knn"),
         "SKNN-HDC": heat(neighbors="sknn"),
@@ -193,6 +194,7 @@ def published():
     many = {"new points": heat_on_new_points}
     for name in ["spiral", *PUBLISHED]:
         X, y = published_table(name)
+        methods["consistency"] = consistency(X)
         yield from trials(methods | few, X, y, draws(y, 0.1, 10), data=name, protocol="10% labels")
         yield from trials(methods | many, X, y, folds(y), data=name, protocol="ten-fold")
 

@@ -15,7 +15,7 @@ from benchmarks.harness import Skip, compare, loosest, measure, relative_error, 
 from rgml.propagation.adsorption import walk_chances
 from rgml.propagation.compatibility import centred, fit_powers
 
-LARGE = {"n_nodes": 100_000, "n_edges": 1_000_000}
+LARGE = {"n_nodes": 50_000, "n_edges": 500_000}
 
 
 def karate():
@@ -53,8 +53,8 @@ def poisson_heavy_tailed():
 
 @row()
 def poisson_swiss_roll():
-    """Poisson learning, kNN graph of a 20,000-point swiss roll"""
-    return poisson_against_graphlearning(*inputs.swiss_roll(20_000))
+    """Poisson learning, kNN graph of a 10,000-point swiss roll"""
+    return poisson_against_graphlearning(*inputs.swiss_roll(10_000))
 
 
 @row()
@@ -136,7 +136,7 @@ for name, model, step in [
     ("belief", "LinearBeliefPropagation", belief_step),
 ]:
     for size, shape, data, speedup in [
-        ("large", "heavy-tailed graph of 100,000 nodes", lambda: inputs.heavy_tailed(**LARGE), 2),
+        ("large", "heavy-tailed graph of 50,000 nodes", lambda: inputs.heavy_tailed(**LARGE), 2),
         ("karate", "karate club", karate, None),
     ]:
         add_row(
@@ -294,7 +294,7 @@ def all_labels():
 
 @row(speedup=2)
 def power_iteration_large():
-    """Power iteration clustering, heavy-tailed graph of 100,000 nodes"""
+    """Power iteration clustering, heavy-tailed graph of 50,000 nodes"""
     return clustering_against_scipy(*all_labels())
 
 
@@ -308,7 +308,7 @@ def power_iteration_karate():
 
 @row()
 def mixing_large():
-    """Mixing summary, heavy-tailed graph of 100,000 nodes, already built"""
+    """Mixing summary, heavy-tailed graph of 50,000 nodes, already built"""
     import igraph
 
     A, y = all_labels()
@@ -323,11 +323,11 @@ def mixing_large():
 
 @row(speedup=2)
 def retrieval_measures_large():
-    """Reciprocal rank and break-even point, 50,000 nodes by 100 classes"""
+    """Reciprocal rank and break-even point, 20,000 nodes by 100 classes"""
     from scipy.stats import rankdata
 
     rng = np.random.default_rng(0)
-    F, y = rng.random((50_000, 100)), rng.integers(100, size=50_000)
+    F, y = rng.random((20_000, 100)), rng.integers(100, size=20_000)
 
     def ours():
         return rgml.metrics.mean_reciprocal_rank(y, F), rgml.metrics.break_even_point(y, F)

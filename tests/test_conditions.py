@@ -34,7 +34,7 @@ for command in {commands}:
     print(CliRunner().invoke(main, "classify " + command).stderr.splitlines()[-1])
 path = [(i, i + 1) for i in range(100_000)]
 for work in (
-    lambda: rgml.classify(path, np.arange(100_001)),
+    lambda: rgml.HarmonicField().fit(path, np.arange(100_001)),
     lambda: rgml.Hypergraph([range(100_000)]).clique_expansion(),
     lambda: rgml.RandomGraph.from_attributes(np.zeros((100_000, 1), int)).to_sparse(),
     lambda: rgml.RandomGraph.from_points(np.arange(100_000.0)[:, None]),

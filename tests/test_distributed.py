@@ -120,7 +120,8 @@ def test_classifiers_agree_or_refuse_by_name(Model, graph):
     features = None
     if Model.uses_features == "required":
         features = pd.DataFrame(np.random.default_rng(0).random((graph.n_nodes, 2)), graph.nodes)
-    if Model.accepts is not None and graph.kind not in Model.accepts:
+    by_rows = Model.accepts is not None and graph.kind not in Model.accepts
+    if by_rows or Model is rgml.LinearBeliefPropagation:  # whose estimate follows paths
         with pytest.raises(TypeError, match=f"{Model.__name__} cannot take a partitioned graph"):
             Model().fit(unreadable(), SEEDS, features)
         return
@@ -130,6 +131,11 @@ def test_classifiers_agree_or_refuse_by_name(Model, graph):
     assert found.labels_.equals(expected.labels_)
     if hasattr(found, "proba_"):
         assert_allclose(found.proba_, expected.proba_, atol=1e-3)
+
+
+def test_belief_propagation_runs_with_a_given_compatibility(graph):
+    model = rgml.LinearBeliefPropagation(compatibility=np.eye(3))
+    assert_allclose(model.fit(graph, SEEDS).scores_, model.fit(EDGES, SEEDS).scores_, atol=2e-6)
 
 
 def unreadable():
@@ -191,7 +197,7 @@ def test_a_bad_edge_is_named(client, change, message):
 def test_what_is_no_table_of_edges_is_refused(client, tmp_path):
     with pytest.raises(ValueError, match="0 nodes"):
         rgml.PartitionedGraph(spread(EDGES[:0], 1))
-    with pytest.raises(ValueError, match="source and a target"):
+    with pytest.raises(ValueError, match="No files"):
         rgml.pagerank(tmp_path)
     with pytest.raises(TypeError, match="not from a Series"):
         rgml.pagerank(spread(EDGES)["source"])

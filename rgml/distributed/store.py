@@ -71,7 +71,7 @@ class Layout:
                 continue
         return self._products(X)
 
-# %% ../../nbs/appendix/distributed/store.ipynb #bcbd7f67
+# %% ../../nbs/appendix/distributed/store.ipynb #0345588a
 FORWARD, BACKWARD, BOTH = (False,), (True,), (False, True)
 Sides = tuple[bool, ...]
 """For each copy of the edges in a matrix, whether it is reversed."""
@@ -121,6 +121,10 @@ class EdgeStore:
     def _submit(self, function: Any, *args: Any, **options: Any) -> Any:
         return self.client.submit(function, *args, pure=False, **options)
 
+    def _check_open(self) -> None:
+        if self.client.status != "running":
+            raise RuntimeError("This graph's Dask client is closed, and its edges went with it.")
+
     def _bounds(self, sides: Sides, n_blocks: int) -> ndarray:
         samples = [(sample[side], sample[2]) for sample in self._samples for side in sides]
         rows = np.concatenate([[], *(rows for rows, _ in samples)])
@@ -157,8 +161,7 @@ class EdgeStore:
 
     def layout(self, sides: Sides) -> Layout:
         """The row blocks of A, its transpose, or their sum, without the diagonal."""
-        if self.client.status != "running":
-            raise RuntimeError("This graph's Dask client is closed, and its edges went with it.")
+        self._check_open()
         with self._lock:
             if sides not in self._layouts:
                 self._layouts[sides] = self._cut(sides)
@@ -172,6 +175,7 @@ class EdgeStore:
     @cached_property
     def has_reverse(self) -> bool:
         """Whether any link has its reverse. A few rows usually settle it, so they go first."""
+        self._check_open()
         for bounds in [self._bounds(BOTH, 256)[:2], *(wave for _, wave in self._waves(BOTH))]:
             pairs = zip(self._pieces(FORWARD, bounds), self._pieces(BACKWARD, bounds))
             if any(self.client.gather([self._submit(overlap, *pair) for pair in pairs])):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'ADVICE', 'Mixing', 'mixing_summary']
 
-# %% ../../nbs/appendix/propagation/mixing.ipynb #8d6431ce
+# %% ../../nbs/appendix/propagation/mixing.ipynb #16dd2267
 from collections.abc import Hashable
 from dataclasses import dataclass
 from html import escape
@@ -19,9 +19,9 @@ from scipy import sparse
 from ..graphs.convert import as_network
 from .task import Task, make_task
 from ..solvers.blocks import divide
-from ..solvers.operators import SparseOperator
+from ..solvers.runtime import sized
 
-# %% ../../nbs/appendix/propagation/mixing.ipynb #1cb5c6df
+# %% ../../nbs/appendix/propagation/mixing.ipynb #91ddd956
 MAX_CLASSES = 5000
 ADVICE = {
     "assortative": "Like links to like, which suits every model.",
@@ -75,14 +75,42 @@ class Mixing:
         return escape(repr(self)).replace("\n", "<br>") + table
 
 
+def _tally(
+    indptr: ndarray,
+    indices: ndarray,
+    weights: ndarray,
+    first: ndarray,
+    codes: ndarray,
+    out: ndarray,
+) -> int:
+    """Add each link between seeds to `out`, and count them; node i has `codes[first[i]:first[i + 1]]`."""
+    n_ends = 0
+    for i in range(len(first) - 1):
+        own = first[i + 1] - first[i]
+        if not own:
+            continue
+        for e in range(indptr[i], indptr[i + 1]):
+            j = indices[e]
+            other = first[j + 1] - first[j]
+            if j != i and other:
+                n_ends += 1
+                share = weights[e] / (own * other)
+                for a in range(first[i], first[i + 1]):
+                    for b in range(first[j], first[j + 1]):
+                        out[codes[a], codes[b]] += share
+    return n_ends // 2
+
+
 def _link_ends(task: Task) -> tuple[ndarray, int]:
     """The weight that joins each pair of classes, and the number of links behind it."""
-    W, shares = task.W.without_diagonal(), 1 / np.bincount(task.rows)[task.rows]
-    Y = sparse.csr_array((shares, (task.rows, task.codes)), task.shape)
-    if isinstance(W, SparseOperator):
-        inner, Y = W.matrix[task.is_seed][:, task.is_seed], Y[task.is_seed]
-        return (Y.T @ inner @ Y).toarray(), inner.nnz // 2
-    heard = W @ Y.toarray()
+    (n, C), counts = task.shape, np.bincount(task.rows, minlength=task.shape[0])
+    if task.network.kind == "graph":
+        A, out = task.W.to_csr(), np.zeros((C, C))
+        first, codes = np.r_[0, counts.cumsum()].astype(np.int32), task.codes.astype(np.int32)
+        tally = sized(_tally, n + 4 * int(np.diff(A.indptr) @ counts))
+        return out, tally(A.indptr, A.indices, A.data, first, codes, out)
+    Y = sparse.csr_array((1 / counts[task.rows], (task.rows, task.codes)), (n, C))
+    heard = task.W.without_diagonal() @ Y.toarray()
     heard[heard <= 1e-12 * task.W.degrees[:, None]] = 0  # rounding, where factors cancel
     return Y.T @ heard, int(heard[task.is_seed].any(axis=1).sum()) // 2
 

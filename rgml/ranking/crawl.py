@@ -5,13 +5,11 @@
 # %% auto #0
 __all__ = ['indegree_links', 'PredictedCrawl', 'predict_crawl']
 
-# %% ../../nbs/5_ranking/03_crawl.ipynb #ff0a6c7f
+# %% ../../nbs/5_ranking/03_crawl.ipynb #59253891
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from .frontier import observed_links, visiting_order, with_common_row
-from .local import local_links, rehearse
 from scipy import sparse
 
 from ..graphs.convert import as_graph
@@ -19,6 +17,8 @@ from ..graphs.graph import Graph
 from ..graphs.random_graph import RandomGraph
 from ..graphs.values import node_distributions
 from .dangling import surfer
+from .frontier import observed_links, visiting_order, with_common_row
+from .local import local_links, rehearse
 from .pagerank import stationary
 from .relay import RelayOperator
 from ..solvers.blocks import divide

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['surfer_heat', 'link_heat', 'diffusion_rank']
 
-# %% ../../nbs/5_ranking/06_diffusion_rank.ipynb #454594ee
+# %% ../../nbs/5_ranking/06_diffusion_rank.ipynb #0eceb245
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from .step import SurferStep
 
 from ..graphs.network import Network
 from ..graphs.values import by_node
 from .dangling import Surfer
 from .inputs import ranked_network, trusting_surfer
+from .step import SurferStep
 from ..solvers.blocks import divide
 from ..solvers.runtime import threads
 from ..solvers.series import exponential

@@ -6,13 +6,13 @@
 __all__ = ['HABITS', 'REHEARSAL', 'MOST_LINKS', 'MOST_LOOKUPS', 'GUESS', 'ROUND_TRIP', 'popularity', 'link_chances', 'fit_habits',
            'live_chances', 'rehearse', 'local_links']
 
-# %% ../../nbs/5_ranking/04_local_prediction.ipynb #d0f66fd2
+# %% ../../nbs/5_ranking/04_local_prediction.ipynb #935ee9d9
 import numpy as np
 import pandas as pd
 from numpy import ndarray
-from .frontier import reweighted, shares, with_predictions
 from scipy import sparse
 
+from .frontier import reweighted, shares, with_predictions
 from .relay import RelayOperator
 from ..solvers.blocks import divide
 
