@@ -7,6 +7,7 @@ from .graphs import values as values
 from .hypergraphs import hypergraph as hypergraph
 from .ranks import crawl_errors as crawl_errors
 from .ranks import farm_growth as farm_growth
+from .ranks import leaders as leaders
 from .ranks import rankings as rankings
 from .style import panels as panels
 from .trees import tree as tree
