@@ -196,3 +196,51 @@ def test_the_walk_on_citations(originals, name, unknown, least):
         guess = rgml.DiscriminativeWalk().fit(views, seeds).labels_.drop(seeds.index)
         scores.append(f1_score(data.labels[guess.index], guess, average="macro"))
     assert np.mean(scores) > least
+
+
+def test_modularity_takes_networkx_communities():
+    club = nx.karate_club_graph()
+    found = nx.community.louvain_communities(club, seed=0)
+    assert_allclose(rgml.modularity(club, found), nx.community.modularity(club, found))
+    with pytest.raises(ValueError, match="each node one group"):
+        rgml.modularity(club, [*found, {0}])
+
+
+def test_spectra_of_a_tiny_hypergraph():
+    assert_allclose(rgml.spectrum(Hypergraph([[1, 2, 3]]))[0], [0, 1.5, 1.5])
+    chain, rng = Hypergraph([[0, 1, 2], [2, 3], [3, 4, 5]]), np.random.default_rng(0)
+    assert rgml.spectral_clustering(chain, 2, random_state=rng).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_tuning_keeps_given_weights_that_it_cannot_beat(papers):
+    links, _, _, seeds = papers
+    views = Views([links, links], weights=[3, 1])
+    assert rgml.tune_views(views, seeds[:5]).weights.tolist() == [0.75, 0.25]
+    with pytest.raises(TypeError, match="node classifiers"):
+        rgml.tune_views(views, seeds, model=LogisticRegression())
+
+
+@pytest.mark.parametrize("walk", ["plain", "lazy", "clique"])
+def test_a_newcomer_takes_one_step_of_the_walk(walk):
+    old = Hypergraph([[0, 1, 2, 3], [3, 4], [4, 5]], walk=walk)
+    model = rgml.HarmonicField().fit(old, {0: "a", 5: "b"})
+    grown = Hypergraph([[0, 1, 2, 3, 6], [3, 4], [4, 5, 6]], walk=walk)
+    row = grown.operator.to_csr().toarray()[6, :6]
+    found = rgml.NewNodePredictor(model, old).predict_proba({6: [0, 2]})
+    assert_allclose(found.loc[6], row @ model.proba_ / row.sum())
+
+
+def test_newcomers_are_matched_across_views():
+    table = pd.DataFrame({"tags": [["p"], ["p", "q"], ["r"], ["r"]], "size": [1, 2, 8, 9]})
+    views = Views({"table": Hypergraph.from_table(table, bins=2), "links": [(0, 1), (2, 3)]})
+    predictor = rgml.NewNodePredictor(rgml.HarmonicField().fit(views, {0: "a", 3: "b"}), views)
+    rows = pd.DataFrame({"tags": [["q", "new"], ["r"]]}, ["z", "y"])
+    found = predictor.predict({"table": rows, "links": {"x": [1], "y": [2]}})["label"]
+    assert list(found.items()) == [("z", "a"), ("y", "b"), ("x", "a")]
+    for new, message in [
+        ({"table": rows, "links": np.eye(4)}, "no ids"),
+        ({"table": pd.DataFrame({"size": ["big"]})}, "'size' was cut"),
+        ({"links": {"x": 1}}, "new node 'x'"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            predictor.predict(new)

@@ -140,6 +140,11 @@ def test_ids_keep_their_type():
         (lambda: Hypergraph([range(20_000)]).clique_expansion(), "limit"),
         (lambda: Hypergraph([range(20_000)]).distances(), "fewer sources"),
         (lambda: Views([[("a", "b")], np.ones((2, 2))]), "shares no node"),
+        (lambda: Hypergraph(pd.DataFrame({"e": [1, 1, 0], "f": [0, 1, 1]})), "from_incidence"),
+        (lambda: Hypergraph(pd.DataFrame({"node": [1, 2], "weight": [1, 2]})), "'edge' and 'node'"),
+        (lambda: Hypergraph.from_incidence(pd.DataFrame({"e": ["a", "b"]})), "from_table"),
+        (lambda: Hypergraph.from_table("table.csv"), "read_table"),
+        (lambda: Views([Hypergraph([[1, 2, 3]]), np.ones((3, 3))]), "3 rows, but the views have 4"),
         (lambda: Views([[(0, 1)]], weights=[0]), "all zero"),
         (lambda: Views([[(0, 1)]], weights=[1, 2]), "1 views"),
     ],
@@ -283,3 +288,40 @@ def test_directed_views():
     assert_allclose(
         Views([graph], direction="stationary").stationary, list(ranks.values()), atol=1e-8
     )
+
+
+def test_nodes_orders_rows_that_have_ids_and_names_those_that_have_none():
+    marks = pd.DataFrame({"e": [1, 1, 0]}, list("xyz"))
+    assert Hypergraph.from_incidence(marks, nodes="zyxw").to_dict() == {"e": ["y", "x"]}
+    assert Hypergraph.from_table(marks, nodes="zyx").to_dict()["e", 0] == ["z"]
+    bare = marks.reset_index(drop=True)
+    assert Hypergraph.from_incidence(bare, nodes="abc").to_dict() == {"e": ["a", "b"]}
+    with pytest.raises(ValueError, match="which nodes= lacks"):
+        Hypergraph.from_table(marks, nodes="abc")
+
+
+def test_cells_that_hold_lists_or_numbers_as_objects():
+    papers = pd.DataFrame({"paper": [7, 8], "weight": [2, 3], "by": [["a", "b"], {"c", "b"}]})
+    found = Hypergraph(papers)
+    assert found.to_dict() == {7: ["a", "b"], 8: ["b", "c"]} and found.weights.tolist() == [2, 3]
+
+    table = pd.DataFrame(
+        {"tags": [[1, 2, 3], [3], None, []], "size": [1, 2.5, 3, None]}, dtype=object
+    )
+    groups = Hypergraph.from_table(table, bins=2).to_dict()
+    assert list(groups.values()) == [[0], [0], [0, 1], [0], [1, 2]]
+    assert list(groups)[2] == ("tags", 3)
+
+
+def test_a_tuple_may_be_one_source():
+    assert Hypergraph([[(0, 1), (1, 1)]]).distances((0, 1)).to_numpy().tolist() == [[0, 1]]
+
+
+def test_the_vote_treats_both_ends_of_a_path_alike():
+    labels = rgml.HypergraphVote().fit(nx.path_graph(30), {0: "a", 29: "b"}).labels_
+    assert labels.tolist() == ["a"] * 15 + ["b"] * 15
+
+
+def test_a_drawing_takes_labels_by_attribute():
+    ax = rgml.plot.hypergraph(Hypergraph.from_links(nx.karate_club_graph()), "club")
+    assert [text.get_text() for text in ax.get_legend().texts] == ["Mr. Hi", "Officer"]

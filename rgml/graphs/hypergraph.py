@@ -18,11 +18,12 @@ from scipy import sparse
 
 from . import hyperpaths
 from .graph import Graph
-from .ids import as_index, check_nodes, locate, show
+from .ids import as_index
 from .incidence import IncidenceOperator
 from rgml.graphs.memberships import (
     Memberships,
     check_weights,
+    over_nodes,
     parse_incidence,
     parse_memberships,
     parse_table,
@@ -93,7 +94,7 @@ class Hypergraph(Network):
             raise TypeError(f"A {kind} has no hyperedges; see Hypergraph.from_links.")
         if kind:
             self.of_links, walk = edges.of_links, walk or edges.walk
-            edges = edges._parsed(nodes)
+            edges = edges._parsed() if nodes is None else over_nodes(edges._parsed(), nodes)
         self.walk: str = walk or "plain"
         if self.walk not in WALKS:
             raise ValueError(f"walk must be one of {WALKS}, not {walk!r}.")
@@ -109,7 +110,8 @@ class Hypergraph(Network):
     def from_incidence(cls, incidence: Any, *, nodes: Any = None, **options: Any) -> "Hypergraph":
         """From a matrix or DataFrame of nodes by hyperedges, such as documents by words.
 
-        Any positive entry is a membership. `options` are `weights` and `walk`.
+        Any positive entry is a membership. `nodes` names the rows, or orders them if they have ids
+        already. `options` are `weights` and `walk`.
         """
         return cls(parse_incidence(incidence, nodes), **options)
 
@@ -119,8 +121,9 @@ class Hypergraph(Network):
     ) -> "Hypergraph":
         """From a row of attributes for each node: each `(column, value)` is a hyperedge.
 
-        Numeric columns are cut into at most `bins` groups of about equal size, and missing cells
-        join nothing. A sparse table is read as words: a hyperedge a column, for presence only.
+        Numeric columns are cut into at most `bins` groups of about equal size. A missing cell joins
+        nothing, and a list joins each of its values. A sparse table is read as words: a hyperedge a
+        column, for presence only. `nodes` and `options` are as for `from_incidence`.
         """
         return cls(parse_table(table, nodes, bins), **options)
 
@@ -145,18 +148,9 @@ class Hypergraph(Network):
         hypergraph.of_links = True
         return hypergraph
 
-    def _parsed(self, nodes: Iterable[Any] | None = None) -> Memberships:
+    def _parsed(self) -> Memberships:
         facts = self.nodes, self.edges, self.ordered, self.weights, self.attributes
-        parsed = Memberships(self.members, *facts)
-        if nodes is None:
-            return parsed
-        index, M = check_nodes(nodes), self.members
-        if ((rows := locate(index, self.nodes)) < 0).any():
-            raise ValueError(
-                f"The hypergraph has {show(self.nodes[rows < 0])}, which nodes= lacks."
-            )
-        members = sparse.csr_array((M.data, rows[M.indices], M.indptr), (self.n_edges, len(index)))
-        return replace(parsed, members=pattern(members), nodes=index, ordered=True)
+        return Memberships(self.members, *facts)
 
     def _like(self, parsed: Memberships) -> "Hypergraph":
         other = Hypergraph(parsed, walk=self.walk)
@@ -228,7 +222,8 @@ class Hypergraph(Network):
         lengths : sequence, or dict or Series by hyperedge, optional
             What it costs to use each hyperedge, if not 1. Weights are affinities, and are not used.
         """
-        if sources is not None and not pd.api.types.is_list_like(sources):
+        is_one = isinstance(sources, tuple) and sources in self.nodes
+        if sources is not None and (is_one or not pd.api.types.is_list_like(sources)):
             sources = [sources]
         rows = np.arange(self.n_nodes) if sources is None else self.rows(sources, "sources")
         if len(rows := pd.unique(rows)) * self.n_nodes > MAX_ENTRIES:

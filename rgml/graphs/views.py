@@ -149,6 +149,13 @@ class Views(Network):
         self.names = as_index(part[0] for part in parts)
         self.weights = np.array([part[2] for part in parts])
         self.nodes, self.direction = _union(networks, self.names), direction
+        for name, data in named.items():
+            is_matrix = sparse.issparse(data) or (isinstance(data, ndarray) and data.ndim == 2)
+            if is_matrix and data.shape[0] == data.shape[1] != self.n_nodes:
+                raise ValueError(
+                    f"The view {name!r} is a matrix of {data.shape[0]:,} rows, but the views have "
+                    f"{self.n_nodes:,} nodes. Name its rows with Graph(matrix, nodes=...)."
+                )
         self.views = [_aligned(network, self.nodes) for network in networks]
         self.directed = direction != "both" and any(view.directed for view in self.views)
         whole = [view for view in networks if view.ordered and view.n_nodes == self.n_nodes]

@@ -15,16 +15,23 @@ from numpy import ndarray
 from scipy import sparse
 
 from ..graphs.ids import as_index, locate, show
-from ..graphs.memberships import parse_incidence, parse_memberships
+from ..graphs.memberships import exploded, parse_incidence, parse_memberships, pattern
 
 # %% ../../nbs/appendix/hypergraphs/arrivals.ipynb #16ba8e11
 def _matching(column: pd.Series, values: list[Any]) -> ndarray:
     """The position among `values` of each cell's value or nearest bin; -1 if it has none."""
     if not isinstance(values[0], pd.Interval) or isinstance(column.dtype, pd.CategoricalDtype):
         return as_index(values).astype(object).get_indexer(as_index(column).astype(object))
-    borders = pd.Index([a.right + (b.left - a.right) / 2 for a, b in zip(values, values[1:])])
+    gaps = [(a.right, b.left) for a, b in zip(values, values[1:])]
+    borders = pd.Index([low if low == -np.inf else low + (high - low) / 2 for low, high in gaps])
     places, present = np.full(len(column), -1), column.notna().to_numpy()
-    places[present] = borders.searchsorted(column[present])
+    try:
+        places[present] = borders.searchsorted(column[present])
+    except TypeError:
+        raise ValueError(
+            f"The column {column.name!r} was cut into ranges such as {values[0]}, but now holds "
+            f"{show(column[present])}."
+        ) from None
     return places
 
 
@@ -33,17 +40,22 @@ def _table_rows(frame: pd.DataFrame, edges: pd.Index) -> sparse.csr_array:
     for name, column in frame.items():
         own = np.array([i for i, edge in enumerate(edges) if edge[0] == name], int)
         if len(own):
-            places = _matching(column, [edge[1] for edge in edges[own]])
-            rows = np.flatnonzero(places >= 0)
-            joined += sparse.csr_array(
-                (np.ones(len(rows)), (rows, own[places[rows]])), joined.shape
-            )
-    return joined
+            cells = exploded(column)
+            places = _matching(cells, [edge[1] for edge in edges[own]])
+            rows, columns = cells.index[places >= 0], own[places[places >= 0]]
+            joined += sparse.csr_array((np.ones(len(rows)), (rows, columns)), joined.shape)
+    return pattern(joined)
 
 
 def arrivals(new: Any, edges: pd.Index) -> tuple[pd.Index, sparse.csr_array]:
     """The ids of the new nodes, and their rows of an incidence matrix whose columns are `edges`."""
     if isinstance(new, Mapping | pd.Series):
+        for node, names in new.items():
+            if not pd.api.types.is_list_like(names):
+                raise TypeError(
+                    f"The new node {node!r} has {names!r}, not a list of what it joins. New rows "
+                    "of a table go in a DataFrame."
+                )
         listed = parse_memberships(new)  # with the roles of nodes and hyperedges swapped
         nodes, names, rows = listed.edges, listed.nodes, listed.members
     else:

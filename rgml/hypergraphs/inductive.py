@@ -8,16 +8,14 @@ __all__ = ['messages', 'NewNodePredictor']
 # %% ../../nbs/7_hypergraphs/10_new_nodes.ipynb #dba74a1c
 import warnings
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
-from scipy import sparse
 
 from ..graphs.convert import as_network
-from ..graphs.hypergraph import Hypergraph
+from ..graphs.hypergraph import Hypergraph, strengths
 from ..graphs.ids import show
 from ..graphs.network import Network
 from ..graphs.views import Views, view_factors
@@ -31,7 +29,9 @@ from ..solvers.blocks import divide
 def messages(view: Network, F: ndarray) -> ndarray:
     """What each hyperedge, or each node of a graph, tells a newcomer that joins it."""
     if isinstance(view, Hypergraph):
-        return view.operator.members.apply(F, scale=divide(view.weights, view.sizes))
+        return view.operator.members.apply(
+            F, scale=strengths(view.weights, view.sizes + 1, view.walk)
+        )
     weights = view.operator.to_csr().data
     return F * (weights.mean() if len(weights) else 0)
 
@@ -84,8 +84,17 @@ class NewNodePredictor:
         for name, data in new.items():
             edges, told = self.messages[name]
             nodes, joined = arrivals(data, edges)
-            parts.append(pd.DataFrame(sparse.csr_array(joined) @ told, nodes, self.classes))
-        return reduce(lambda a, b: a.add(b, fill_value=0), parts)
+            if not nodes.is_unique:
+                raise ValueError(f"new has several rows for {show(nodes[nodes.duplicated()])}.")
+            parts.append(pd.DataFrame(joined @ told, nodes, self.classes))
+        if all(part.index.equals(parts[0].index) for part in parts):
+            return sum(parts[1:], parts[0])
+        if any(hasattr(data, "shape") and not hasattr(data, "iloc") for data in new.values()):
+            raise ValueError(
+                "The views name different new nodes, and a matrix has no ids to match them by. "
+                "Give matrices the same rows, or use dicts or DataFrames."
+            )
+        return pd.concat(parts).groupby(level=0, sort=False).sum()
 
     def predict_proba(self, new: Any) -> pd.DataFrame:
         """The class probabilities of new nodes; the label frequencies where nothing is known.

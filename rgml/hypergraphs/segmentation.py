@@ -6,6 +6,7 @@
 __all__ = ['AFFINITIES', 'quality', 'segment', 'modularity']
 
 # %% ../../nbs/7_hypergraphs/07_segmentation.ipynb #be4015a2
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy import ndarray
 from ..graphs.convert import as_network
 from ..graphs.graph import Graph
 from ..graphs.hyperpaths import by_size, hops
-from ..graphs.ids import show
+from ..graphs.ids import as_index, show
 from ..graphs.network import Network
 from .louvain import louvain
 from .ties import KINDS, Ties, as_groups, ties_of
@@ -101,9 +102,12 @@ def modularity(
 ) -> float:
     """The modularity of `groups`: a dict, Series or array with one group for every node.
 
-    The other parameters are those of `segment`.
+    A list of sets of nodes will do too. The other parameters are those of `segment`.
     """
     network = as_network(graph, "modularity", KINDS)
+    if isinstance(groups, list | tuple) and all(isinstance(group, Set) for group in groups):
+        members = as_index(node for group in groups for node in group)
+        groups = pd.Series(np.repeat(range(len(groups)), list(map(len, groups))), members)
     ids, codes, _ = parse_labels(network, groups, None)
     rows = network.rows(ids, "groups")
     if (wrong := np.bincount(rows[codes >= 0], minlength=network.n_nodes) != 1).any():

@@ -52,19 +52,21 @@ def sweep(graph: Any, scores: Any) -> pd.Series:
     )
 
 # %% ../../nbs/7_hypergraphs/08_spectra.ipynb #94a4d009
-def spectrum(graph: Any, k: int = 6) -> tuple[ndarray, pd.DataFrame]:
+def spectrum(graph: Any, k: int | None = None) -> tuple[ndarray, pd.DataFrame]:
     """The `k` lowest eigenvalues of the normalised Laplacian, and unit eigenvectors by node.
 
-    Zeros come first, one for each component from the largest. A lone node is a component.
+    Zeros come first, one for each component from the largest. A lone node is a component. By
+    default `k` is 6, or the number of nodes if that is less.
     """
     network = as_network(graph, "spectrum", KINDS)
+    k = min(6, network.n_nodes) if k is None else k
     check_count("k", k)
     components = as_groups(network).components().to_numpy()
     values, vectors = laplacian_eigenpairs(network.symmetric_operator, components, k)
     return values, pd.DataFrame(vectors, network.nodes)
 
 # %% ../../nbs/7_hypergraphs/08_spectra.ipynb #6625b91b
-def spectral_clustering(graph: Any, n_clusters: int, *, random_state: int = 0) -> pd.Series:
+def spectral_clustering(graph: Any, n_clusters: int, *, random_state: Any = 0) -> pd.Series:
     """Each node's cluster, numbered from the largest, by k-means on the lowest eigenvectors."""
     from sklearn.cluster import KMeans
 
@@ -78,5 +80,6 @@ def spectral_clustering(graph: Any, n_clusters: int, *, random_state: int = 0) -
         )
     X = laplacian_eigenpairs(network.symmetric_operator, components, n_clusters, tol=1e-5)[1]
     directions = divide(X, np.linalg.norm(X, axis=1, keepdims=True))
-    clusters = KMeans(n_clusters, n_init=5, random_state=random_state).fit_predict(directions)
+    seed = np.random.default_rng(random_state).integers(2**31)
+    clusters = KMeans(n_clusters, n_init=5, random_state=seed).fit_predict(directions)
     return pd.Series(by_size(clusters), network.nodes, name="cluster")

@@ -8,7 +8,7 @@ __all__ = ['held_out', 'search_shares', 'tune_views']
 # %% ../../nbs/7_hypergraphs/06_tuning.ipynb #fab8639c
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,14 @@ from ..propagation.classifier import NodeClassifier, check_count
 from ..propagation.dealing import stratified_folds
 from ..propagation.probabilities import to_probabilities
 from ..propagation.task import Task
-from ..solvers.runtime import progress
+from ..solvers.runtime import progress, threads
 
 # %% ../../nbs/7_hypergraphs/06_tuning.ipynb #15397f90
 def held_out(model: NodeClassifier, task: Task, folds: ndarray, shares: ndarray) -> ndarray:
     """The class guessed for each seed while its fold is hidden, at these shares; -1 if none."""
     assert isinstance(task.network, Views)
-    task, guesses = (
-        replace(task, network=task.network.with_weights(shares)),
-        np.full(len(folds), -1),
-    )
+    task = replace(task, network=task.network.with_weights(shares))
+    guesses = np.full(len(folds), -1)
     for fold in np.unique(folds):
         part, hidden = task.keeping(folds != fold), task.rows[folds == fold]
         proba, answered = to_probabilities(part, model.propagate(part))
@@ -67,6 +65,8 @@ def tune_views(
 ) -> Views:
     """The same views, with the `weights` that cross-validation on the labels supports.
 
+    The weights stay as they are unless others do clearly better, and always with under ten labels.
+
     Parameters
     ----------
     views : Views, or the list or dict that it takes
@@ -79,23 +79,26 @@ def tune_views(
     """
     check_count("n_repeats", n_repeats)
     views = views if isinstance(views, Views) else Views(views)
-    model, rng = model or DiscriminativeWalk(), np.random.default_rng(random_state)
-    task, equal = model.make_task(views, labels, features), np.ones(len(views.views))
-    if len(equal) == 1 or task.is_seed.sum() < 10:
-        return views.with_weights(equal)
+    model = DiscriminativeWalk() if model is None else model
+    if not isinstance(model, NodeClassifier):
+        raise TypeError(f"model must be one of rgml's node classifiers, not {model!r}.")
+    task = model.make_task(views, labels, features)
+    if len(views.views) == 1 or task.is_seed.sum() < 10:
+        return views
 
-    def score(folds: ndarray, shares: ndarray) -> float:
-        bar.update()
-        return macro_f1(task.codes, held_out(model, task, folds, shares))
+    def search(folds: ndarray) -> ndarray:
+        @cache
+        def score(*shares: float) -> float:
+            bar.update()
+            return macro_f1(task.codes, held_out(model, task, folds, np.array(shares)))
 
-    *deals, last = (
-        stratified_folds(task.codes, 5, s) for s in rng.integers(2**31, size=n_repeats + 1)
-    )
-    with progress("Weighing views") as bar:
-        shares = np.mean(
-            [search_shares(partial(score, folds), len(equal)) for folds in deals], axis=0
-        )
-    guesses = [held_out(model, task, last, trial) for trial in (shares, equal)]
+        return search_shares(lambda shares: score(*shares.round(12)), len(views.views))
+
+    draws = np.random.default_rng(random_state).integers(2**31, size=n_repeats + 1)
+    *deals, last = (stratified_folds(task.codes, 5, draw) for draw in draws)
+    with threads(model.n_jobs), progress("Weighing views") as bar:
+        shares = np.mean([search(folds) for folds in deals], axis=0)
+        guesses = [held_out(model, task, last, trial) for trial in (shares, views.weights)]
     scores = [[macro_f1(task.codes[last == f], g[last == f]) for f in range(5)] for g in guesses]
     gains = np.subtract(scores[0], scores[1])
-    return views.with_weights(shares if gains.mean() > gains.std(ddof=1) / np.sqrt(5) else equal)
+    return views.with_weights(shares) if gains.mean() > gains.std(ddof=1) / np.sqrt(5) else views

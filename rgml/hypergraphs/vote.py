@@ -53,6 +53,15 @@ def _columns(K: Operator, wanted: ndarray) -> Iterator[tuple[ndarray, ndarray]]:
             yield stored.indices[start:stop], stored.data[start:stop]
 
 
+def _remoteness(K: Operator, wanted: ndarray, most: int = 10) -> ndarray:
+    """Each node's steps from the nearest node that is not `wanted`, up to `most`."""
+    steps = np.bincount(wanted, minlength=K.shape[0])
+    for level in range(1, most):
+        if (far := steps == level).any():
+            steps += far & (K.T @ ~far <= 0)
+    return steps
+
+
 def closest(K: Operator, wanted: ndarray, k: int) -> tuple[ndarray, ndarray]:
     """For each wanted v, the `k` other nodes u of greatest P[u, v], in order, and K[u, v]."""
     if len(wanted) * k > MAX_VOTERS:
@@ -61,13 +70,13 @@ def closest(K: Operator, wanted: ndarray, k: int) -> tuple[ndarray, ndarray]:
             f"limit of {MAX_VOTERS:,}. Lower share, or use DiscriminativeWalk."
         )
     who, flow = np.zeros((len(wanted), k), np.int32), np.zeros((len(wanted), k))
-    inverse = divide(1.0, K.degrees)
+    inverse, remoteness = divide(1.0, K.degrees), _remoteness(K, wanted)
     with progress("Finding voters", len(wanted)) as bar:
         for i, (rows, values) in enumerate(_columns(K, wanted)):
             values = values * (rows != wanted[i])
             key = -(values * inverse[rows]).astype(np.float32)  # rounding noise breaks no tie
             near = np.flatnonzero(key <= (np.partition(key, k)[k] if len(key) > k else 0))
-            top = near[np.argsort(key[near], kind="stable")[:k]]
+            top = near[np.lexsort((remoteness[rows[near]], key[near]))[:k]]
             who[i, : len(top)], flow[i, : len(top)] = rows[top], values[top]
             bar.update()
     return who, flow

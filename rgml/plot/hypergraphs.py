@@ -20,6 +20,8 @@ from ..graphs.graph import Graph
 from ..graphs.hypergraph import Hypergraph
 from .graphs import MAX_NAMES, MAX_NODES, graph
 from .style import COLORS, axes_or_new, note_sample
+from ..propagation.classifier import label_series
+from ..propagation.labels import parse_labels
 
 # %% ../../nbs/appendix/plot/hypergraphs.ipynb #9dfcfbd2
 def hypergraph(
@@ -37,7 +39,7 @@ def hypergraph(
     Parameters
     ----------
     hypergraph : Hypergraph, or anything it takes
-    labels : dict, Series or array, optional
+    labels : dict, Series, array or the name of a node attribute, optional
     positions : dict by node, or array of shape (n_nodes, 2), optional
         By default a seeded spring layout.
     legend : bool, default True
@@ -67,6 +69,9 @@ def hypergraph(
         color = COLORS[i % len(COLORS)] if labels is None else "0.4"
         alpha = 0.05 + 0.35 * H.weights[edge] / (H.weights.max() or 1)
         ax.add_patch(PathPatch(path, fill=False, ec=color, lw=width, alpha=alpha, capstyle="round"))
+    if isinstance(labels, str):
+        ids, codes, classes = parse_labels(H, labels, None)
+        labels = label_series(classes, codes, ids)
     if labels is not None and not isinstance(labels, Mapping) and not hasattr(labels, "iloc"):
         H.check_bare(len(labels), "labels")
         labels = np.asarray(labels)[rows]
