@@ -109,11 +109,19 @@ def test_hyperedges_views_features_and_models(inputs):
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_node_with_several_labels_keeps_them():
+    Path("labels.csv").write_text("node,label\n007,red\n007,round\nz,blue\n")
+    found = table(run(TWO_FILES).stdout)["labels"]
+    assert found[["007", "7", "y"]].tolist() == ["red; round", "red; round", "blue"]
+
+
 def test_labels_from_a_node_attribute():
     graph = nx.path_graph("abcd")
     nx.set_node_attributes(graph, {"a": 1, "d": 2}, "side")
     nx.write_gml(graph, "path.gml")
-    assert table(run("classify path.gml --labels side --model HarmonicField").stdout)["label"].tolist() == list("1122")
+    assert table(run("classify path.gml --labels side --model HarmonicField").stdout)[
+        "label"
+    ].tolist() == list("1122")
 
 
 def test_a_tables_empty_labels_are_filled_in():
@@ -217,14 +225,6 @@ def test_ctrl_c_is_quiet():
         process.send_signal(signal.SIGINT)
     assert process.communicate()[1] == b"" and process.returncode == 130
     assert not Path("out.csv").exists()
-
-
-def test_the_edges_can_stay_on_a_cluster():
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster:
-        result = run(f"{TWO_FILES} --scheduler {cluster.scheduler_address}")
-    assert table(result.stdout)["label"].to_dict() == EXPECTED
 
 
 def test_the_command_gives_what_the_library_gives():

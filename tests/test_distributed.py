@@ -7,11 +7,13 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rgml
+from rgml.cli.main import main
 from rgml.distributed import coding, store
 from rgml.distributed.bounds import balanced_bounds
 from rgml.distributed.cluster import open_graph
@@ -227,6 +229,9 @@ def test_text_files_keep_their_ids_and_need_a_header(client, tmp_path):
         assert dict(zip(graph.nodes, graph.operator.degrees)) == {"NA": 2, "007": 0.5, "7": 0}
     with pytest.raises(RuntimeError, match="client is closed"):
         rgml.pagerank(graph)
+    path.write_text("\ufeffSource , Target,weight\r\n NA , 007,2\r\n,,\r\n007 ,7, 0.5\r\n")
+    with open_graph(path, address, weight=False) as graph:
+        assert dict(zip(graph.nodes, graph.operator.degrees)) == {"NA": 1, "007": 1, "7": 0}
     path.write_text("a,b\nb,c\n")
     with pytest.raises(ValueError, match="header"), open_graph(path, address):
         pass
@@ -278,3 +283,16 @@ def test_a_worker_killed_in_mid_solve_changes_nothing(client, monkeypatch, victi
     assert len(sent) > 15 and set(client.run(os.getpid).values()) != set(pids.values())
     assert found.scores_.equals(expected.scores_)
     assert_allclose(found.scores_, rgml.HarmonicField().fit(EDGES, SEEDS).scores_, atol=2e-6)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("command", ["classify --labels labels.csv", "rank"])
+def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    EDGES.to_csv("edges.csv", index=False)
+    SEEDS.rename_axis("node").rename("label").to_csv("labels.csv")
+    for extra in ("-o here.csv", f"-o there.csv --scheduler {client.scheduler.address}"):
+        result = CliRunner().invoke(main, f"{command} edges.csv {extra}")
+        assert result.exit_code == 0, result.stderr
+    here, there = (pd.read_csv(f"{name}.csv", index_col="node") for name in ("here", "there"))
+    pd.testing.assert_frame_equal(there.loc[here.index], here, atol=1e-3)

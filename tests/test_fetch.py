@@ -64,9 +64,8 @@ def test_a_set_equals_its_independent_conversion(name, originals, csv_data, monk
         words = data.features
         assert_entries(words.sparse.to_coo().tocsr(), words.index, words.columns, read(path))
     if (folder / "nodes.csv.gz").exists():
-        assert rows(data.nodes["name"].reset_index()) == rows(
-            read(folder / "nodes.csv.gz").iloc[:, :2]
-        )
+        names = read(folder / "nodes.csv.gz").iloc[:, :2].replace("&#38;", "&", regex=True)  # GML
+        assert rows(data.nodes["name"].reset_index()) == rows(names)
 
 
 def test_the_registry_lists_every_original(originals):

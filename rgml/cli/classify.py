@@ -27,8 +27,11 @@ from rgml.cli.options import (
 HELD_OUT = 50
 
 
-def _model(name: str) -> Any:
+def _model(name: str | None) -> Any:
     from rgml.propagation.classifier import NodeClassifier
+
+    if name is None:
+        return None
 
     def is_model(public: str) -> bool:
         found = getattr(rgml, public) if public[0].isupper() else None
@@ -59,7 +62,8 @@ def _estimate(
     known = labels.dropna()
     if not known.index.is_unique or known.value_counts().median() < 2:
         return float("nan"), float("nan")
-    scores = rgml.evaluate(network, labels, features=features, models=[model])["accuracy"]
+    models = [model or rgml.AutoPropagation(unlabeled=None)]
+    scores = rgml.evaluate(network, labels, features=features, models=models)["accuracy"]
     return scores.iloc[0], scores.iloc[-1]
 
 # %% ../../nbs/appendix/cli/classify.ipynb #b20efd4a
@@ -104,7 +108,12 @@ def _classify_network(files: Any, where: Path | str, model: Any, options: dict[s
                 f"{path}: {counted(len(features), 'node')}, {counted(features.shape[1], 'feature')}"
             )
         result = rgml.classify(
-            network, labels, features=features, model=model, probabilities=options["probabilities"]
+            network,
+            labels,
+            features=features,
+            model=model,
+            probabilities=options["probabilities"],
+            unlabeled=None,
         )
         counts = result["status"].value_counts(sort=False)
         say(f"Nodes: {', '.join(f'{count:,} {status}' for status, count in counts.items())}")
@@ -135,7 +144,7 @@ def _classify_table(path: Path, model: Any, options: dict[str, Any]) -> Any:
         result.attrs = {
             name: getattr(fitted.model_, f"{name}_") for name in ("accuracy", "majority_accuracy")
         }
-    points = None if model.uses_features == "never" else fitted._points
+    points = None if fitted.model_.uses_features == "never" else fitted._points
     _say_accuracy(*_estimate(result, fitted.graph_, y, points, model))
     write_plot(options["plot"], partial(rgml.plot.predictions, fitted.graph_, result))
     if options["probabilities"]:
@@ -166,13 +175,7 @@ def _file_or_name(ctx: click.Context, param: click.Parameter, value: str | None)
     "--features", type=INPUT, help="The nodes' features, wide or as node, feature, value."
 )
 @hypergraph_options
-@click.option(
-    "--model",
-    metavar="NAME",
-    default="AutoPropagation",
-    show_default=True,
-    help="A node classifier.",
-)
+@click.option("--model", metavar="NAME", help="A node classifier; by default the automatic one.")
 @click.option("--probabilities", is_flag=True, help="Add a column for each class.")
 @output_options
 @graph_options
@@ -180,7 +183,7 @@ def _file_or_name(ctx: click.Context, param: click.Parameter, value: str | None)
 def command(
     files: tuple[Path, ...],
     labels: Path | str | None,
-    model: str,
+    model: str | None,
     output: Path | None,
     **options: Any,
 ) -> None:

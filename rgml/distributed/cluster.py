@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from .graph import PartitionedGraph, require_dask
 from ..graphs.inputs import END_NAMES
 
@@ -48,6 +50,12 @@ def dask_client(scheduler: str | None = None, *, n_workers: int | None = None) -
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
+def _trimmed(part: Any) -> Any:
+    """A partition without spaces around its cells and names, and without empty rows."""
+    cells = {name.strip(): column.str.strip().replace("", None) for name, column in part.items()}
+    return pd.DataFrame(cells).dropna(how="all")
+
+
 def _read_text(path: str, separator: str, named: bool) -> Any:
     from dask.dataframe import read_csv
 
@@ -58,7 +66,7 @@ def _read_text(path: str, separator: str, named: bool) -> Any:
             f"To be read on a cluster, {path} must begin with a header, and has "
             f"{list(table.columns)}. Name its source and target columns."
         )
-    return table
+    return table.map_partitions(_trimmed, meta=_trimmed(table._meta))
 
 
 @contextmanager
@@ -69,7 +77,7 @@ def open_graph(
     directed: bool | None = None,
     source: str | None = None,
     target: str | None = None,
-    weight: str | None = None,
+    weight: str | bool | None = None,
 ) -> Iterator[PartitionedGraph]:
     """The edges at `path` as a graph on the cluster at `scheduler`, or on a local one if None.
 

@@ -62,7 +62,9 @@ class PartitionedOperator(Operator):
 def require_dask() -> None:
     """Say how to install Dask, if it is missing."""
     if not (find_spec("dask") and find_spec("distributed")):
-        raise ImportError("A partitioned graph needs Dask: pip install 'rgml[distributed]'.")
+        raise ImportError(
+            "A partitioned graph needs Dask: pip install 'dask[dataframe,distributed]'."
+        )
 
 
 def _current_client() -> Any:
@@ -84,13 +86,14 @@ def _select(table: Any, source: Any, target: Any, weight: Any) -> Any:
     if (source is None) != (target is None):
         raise ValueError("Give both source= and target=, or neither.")
     for role, name in named.items():
-        if name is not None and name not in table.columns:
+        if name is not None and name is not False and name not in table.columns:
             raise ValueError(f"{role}={name!r} is not among the columns {list(table.columns)}.")
-    others = [name for name in table.columns if name not in named.values()]
+    weight, plain = (None, True) if weight is False else (weight, False)
+    others = [name for name in table.columns if name not in (source, target, weight)]
     columns = others if source is None else [source, target, *others]
     roles = others if source is None else ["source", "target", *others]
     *ends, found = edge_columns(roles)
-    if weight is None:  # warns of numbers left unused
+    if weight is None and not plain:  # warns of numbers left unused
         parse(pd.DataFrame(columns=columns).astype(table.dtypes[columns]).set_axis(roles, axis=1))
         weight = None if found is None else columns[found]
     return table[[*(columns[i] for i in ends), *([] if weight is None else [weight])]]
@@ -110,7 +113,7 @@ class PartitionedGraph(Network):
     directed : bool, optional
         By default a list of edges is directed.
     source, target, weight : column names, optional
-        By default they are found as for `Graph`.
+        By default they are found as for `Graph`. `weight=False` ignores any weights.
 
     Attributes
     ----------

@@ -180,7 +180,8 @@ def workbook_text(data: bytes, sheet: str | None) -> bytes:
     if sheet is not None and sheet not in book.sheet_names:
         raise ValueError(f"it has no sheet {sheet!r}, only {book.sheet_names}.")
     sheets = {
-        name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)
+        name: book.get_sheet_by_name(name, load_merged_cells=False)
+        for name in ([sheet] if sheet else book.sheet_names)
     }
     filled = {name: cells for name, cells in sheets.items() if cells.height}
     tables = {name: cells for name, cells in filled.items() if cells.width > 1} or filled

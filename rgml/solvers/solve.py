@@ -236,8 +236,9 @@ def solve(
         return 0.9 * goal, bool((state.residual <= goal).all())
 
     stalled = state.run(judge, max_iter)
-    error = np.where(state.residual[:k] > 0, gain(), 0.0) * state.residual[:k]
-    if stalled and np.isfinite(gain()):
+    bounded = np.isfinite(gain())  # if not, even a residual that rounds to 0 promises nothing
+    error = gain() * state.residual[:k] if bounded else np.where(units[:k] > 0, np.inf, 0.0)
+    if stalled and bounded:
         # The residual is rounding noise, and the last correction shows what that noise amounts to.
         error = np.minimum(error, state.change[:k])
     limit = allowed()
