@@ -144,3 +144,11 @@ def test_ids_drop_out_and_dates_are_numbers():
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         rgml.neighbor_graph(np.eye(4), **options)
+
+
+def test_numbers_written_as_text_are_numbers_but_codes_are_not():
+    x = np.arange(20) / 4
+    text, codes = pd.Series(x.astype(str)), pd.Series(np.arange(20).astype(str))
+    assert_allclose(TableEncoder(text, scale=False).transform(text), x[:, None])
+    for column in (codes, text.astype("category")):
+        assert_allclose(TableEncoder(column).transform(column), np.eye(20))

@@ -37,7 +37,7 @@ class LabeledKFold(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[ndarray, ndarray]]:
         """The training rows and the test rows of each fold."""
-        codes, _ = row_labels(y, X.shape[0] if hasattr(X, "shape") else len(X), self.unlabeled)
+        codes, _ = row_labels(X, y, self.unlabeled)
         if (n_labeled := int(np.sum(codes >= 0))) < self.n_splits:
             raise ValueError(
                 f"n_splits={self.n_splits} is more than the {n_labeled} labelled rows."

@@ -7,7 +7,7 @@ __all__ = ['row_labels', 'TableClassifier']
 
 # %% ../../nbs/appendix/heat/tables.ipynb #082ff499
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -25,8 +25,23 @@ from ..solvers.blocks import divide
 from ..solvers.runtime import threads
 
 # %% ../../nbs/appendix/heat/tables.ipynb #7a4b31c7
-def row_labels(y: Any, n_rows: int, unlabeled: Hashable) -> tuple[ndarray, pd.Index]:
-    """A class number for each row, -1 if it is unlabelled, and the classes."""
+def _check_order(X: Any, y: Any) -> None:
+    """Labels go by position, so refuse those that evidently go by id."""
+    if isinstance(y, Mapping):
+        raise TypeError("y must have an entry for each row; try pd.Series(y).reindex(X.index).")
+    if all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y)):
+        shuffled = len(X) == len(y) and not X.index.equals(y.index)
+        if shuffled and X.index.is_unique and X.index.isin(y.index).all():
+            raise ValueError(
+                "X and y have the same index in different orders. Pass y.reindex(X.index) to match "
+                "them by index, or y.to_numpy() to match them by position."
+            )
+
+
+def row_labels(X: Any, y: Any, unlabeled: Hashable) -> tuple[ndarray, pd.Index]:
+    """A class number for each row of X, -1 if it is unlabelled, and the classes."""
+    _check_order(X, y)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
     if not isinstance(y, list | tuple | pd.Series) or isinstance(next(iter(y), None), list):
@@ -86,7 +101,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         check_wiring(self.neighbors, self.n_neighbors, self.beta)
         validate_data(self, X := as_table(X), y, skip_check_array=True)
-        codes, classes = row_labels(y, X.shape[0], self.unlabeled)
+        codes, classes = row_labels(X, y, self.unlabeled)
         with threads(self.n_jobs):
             self._encoder = TableEncoder(X, scale=self.scale, metric=self.metric)
             self._points = points = self._encoder.transform(X)
@@ -130,7 +145,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The accuracy on the labelled rows; the others are ignored."""
         best = self.predict_proba(X).argmax(axis=1)
         codes, classes = row_labels(
-            y, len(best), -1 if self.unlabeled == "auto" else self.unlabeled
+            as_table(X), y, -1 if self.unlabeled == "auto" else self.unlabeled
         )
         right = pd.Index(self.classes_, tupleize_cols=False).get_indexer(classes)[codes] == best
         weights = None if sample_weight is None else np.asarray(sample_weight)[codes >= 0]
