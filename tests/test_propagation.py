@@ -424,3 +424,22 @@ def test_bad_arguments_to_the_functions_are_named():
 def test_a_graph_without_links(Model):
     model = Model().fit(nx.empty_graph(3), {0: "a", 1: "b"})
     assert model.status_.tolist() == ["given", "given", "unreached"]
+
+
+def test_power_iteration_keeps_a_small_community_whole():
+    graph = nx.disjoint_union(nx.complete_graph(200), nx.complete_graph(5))
+    assert rgml.power_iteration_clustering(graph, 2).tolist() == [0] * 200 + [1] * 5
+
+
+def test_measures_skip_unlabelled_nodes_and_rank_signed_zeros():
+    for measure in (mean_reciprocal_rank, break_even_point):
+        assert measure(np.array([0, -1, 1]), [[0.9, 0.1], [1, 1], [0.2, 0.8]]) == 1
+        with pytest.raises(TypeError, match="nodes by classes"):
+            measure([0, 1], [0.9, 0.2])
+    assert mean_reciprocal_rank([-1], pd.DataFrame({-1: [0.2], 1: [0.8]})) == 0.5
+    assert mean_reciprocal_rank([0, 0], [[0, -1], [0, 1]]) == 0.5
+
+
+def test_nodes_lost_to_direction_are_explained():
+    with pytest.warns(UserWarning, match="2 are linked to a label.*use_direction=False"):
+        rgml.CosinePropagation().fit(list(PATH.edges), ENDS)

@@ -96,3 +96,70 @@ def test_harmonic_field_on_cora(network):
             (rgml.HarmonicField().fit(graph, seeds).labels_[y.index] == y).drop(seeds.index)
         )
     assert 0.79 < np.mean(right) < 0.83
+
+
+RESCALING = [rgml.HarmonicField, rgml.QuadraticPropagation, rgml.TwoStepPropagation]
+
+
+def test_class_mass_does_not_erase_the_scores_of_a_single_node():
+    model = rgml.HarmonicField().fit([("a", "m", 2), ("m", "b", 3)], {"a": "A", "b": "B"})
+    assert_allclose(model.proba_.loc["m"], [0.4, 0.6])
+
+
+@pytest.mark.parametrize("Model", RESCALING)
+def test_a_few_unlabelled_nodes_may_share_a_class(Model):
+    graph, y = rgml.datasets.block_model([100] * 3, 1 + 20 * np.eye(3), mean_degree=12)
+    hidden = y.index[y == 1][:6]
+    assert (Model().fit(graph, y.drop(hidden)).labels_[hidden] == 1).all()
+
+
+@pytest.mark.parametrize("Model", [rgml.HarmonicField, rgml.TwoStepPropagation])
+def test_class_mass_gives_each_component_the_answer_it_has_alone(Model):
+    parts = [nx.karate_club_graph(), nx.lollipop_graph(4, 5), nx.wheel_graph(200)]
+    known = [{0: "a", 1: "a", 33: "b"}, {0: "a", 8: "b"}, {0: "a"}]
+    graph = nx.union_all(parts, rename="pqr")
+    seeds = {f"{name}{i}": c for name, part in zip("pqr", known) for i, c in part.items()}
+    whole = Model().fit(graph, seeds).proba_
+    for name, part, labels in zip("pqr", parts, known):
+        alone = Model().fit(part, labels).proba_
+        assert_allclose(whole.loc[[f"{name}{i}" for i in part], alone.columns], alone, atol=1e-4)
+
+
+def test_a_strong_prior_is_not_rescaled_away():
+    model = rgml.QuadraticPropagation(prior={"A": 0.9, "B": 0.1}, mu3=100)
+    assert model.fit(nx.path_graph(30), ENDS).labels_.value_counts()["B"] == 1
+
+
+def test_several_labels_as_pandas_groups_them():
+    rows = pd.DataFrame({"node": [0, 0, 3], "label": ["a", "b", "c"]})
+    grouped = rgml.Adsorption().fit(PATH, rows.groupby("node")["label"].unique())
+    assert grouped.scores_.equals(rgml.Adsorption().fit(PATH, rows).scores_)
+
+
+@pytest.mark.parametrize("k", [1, 3, 40])
+def test_top_labels_are_a_stable_sort(k):
+    model = rgml.HarmonicField(class_mass=False).fit(
+        nx.wheel_graph(60), {i: i for i in range(1, 41)}
+    )
+    ranked = model.proba_.stack().loc[lambda p: p > 0].sort_values(ascending=False, kind="stable")
+    expected = (
+        ranked.groupby(level=0).head(k).sort_index(level=0, sort_remaining=False, kind="stable")
+    )
+    top = model.top_labels(k)
+    assert list(zip(top["node"], top["label"])) == expected.index.tolist()
+
+
+def test_drawings_read_labels_as_models_do():
+    def legend(*args, **options):
+        found = rgml.plot.graph(*args, **options).get_legend()
+        names = [text.get_text() for text in found.get_texts()]
+        return dict(zip(names, (tuple(key.get_facecolor()[0]) for key in found.legend_handles)))
+
+    club, leaders = nx.karate_club_graph(), {0: "a", 33: "b"}
+    assert list(legend(club, "club")) == ["Mr. Hi", "Officer"]
+    assert list(legend(PATH, pd.Series([0, -1, -1, 2]))) == ["0", "2"]
+    assert legend(club, leaders, max_nodes=12) == {"b": legend(club, leaders)["b"]}
+    with pytest.raises(ValueError, match="ghost"):
+        rgml.plot.graph(PATH, {"ghost": "a"})
+    with pytest.raises(ValueError, match="no place for 1"):
+        rgml.plot.graph(PATH, positions={0: (0, 0)})

@@ -12,22 +12,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+from scipy.sparse import issparse
 
 # %% ../../nbs/appendix/metrics/retrieval.ipynb #35a7c5a9
 TOP_LABELS = ["node", "rank", "label", "score"]
 
 
-def _true_pairs(truth: Any) -> pd.DataFrame:
-    """A row for each distinct node and true label."""
+def _score_table(scores: Any) -> pd.DataFrame:
+    if np.ndim(scores) != 2 or issparse(scores):
+        raise TypeError(
+            "scores must be a table of nodes by classes, such as a model's proba_, or the result "
+            "of its top_labels."
+        )
+    return pd.DataFrame(scores, copy=False)
+
+
+def _true_pairs(truth: Any, scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each distinct node and true label; -1 is no label, unless `scores` has that class."""
     if isinstance(truth, Mapping):
         ids, labels = pd.Index(list(truth), tupleize_cols=False), list(truth.values())
     elif np.ndim(truth) == 1 if isinstance(truth, pd.Series | ndarray) else isinstance(truth, list):
         ids, labels = getattr(truth, "axes", [pd.RangeIndex(len(truth))])[0], list(truth)
     else:
         raise TypeError("truth must be a dict, a Series, or a list or array with an entry a node.")
-    groups = [item if isinstance(item, set | list) else [item] for item in labels]
+    groups = [item if isinstance(item, set | list | ndarray) else [item] for item in labels]
     pairs = pd.DataFrame({"node": ids.to_flat_index().repeat([len(group) for group in groups])})
     pairs["label"] = pd.Series([label for group in groups for label in group], dtype=object)
+    classes = scores["label"] if list(scores.columns) == TOP_LABELS else scores.columns
+    if not isinstance(truth, Mapping) and not classes.isin([-1]).any():
+        pairs = pairs[~pairs["label"].isin([-1])]
     if pairs["label"].isna().all():
         raise ValueError("truth labels no node.")
     return pairs.dropna().drop_duplicates()
@@ -56,16 +69,17 @@ def mean_reciprocal_rank(truth: Any, scores: Any) -> float:
     Parameters
     ----------
     truth : dict, Series or list
-        The label, or set of labels, of each node to be judged. Leave the seeds out.
+        The label, or set of labels, of each node to be judged. Leave the seeds out. Nodes whose
+        label is null, or -1 in an array or Series, are not judged.
     scores : DataFrame of shape (n_nodes, n_classes), array, or the table from `top_labels`
-        A score that is missing or exactly 0 counts as no score.
+        A score that is missing counts as no score, and so does 0 in a row with none below it.
 
     Examples
     --------
     >>> mean_reciprocal_rank([0, {1, 2}], [[0.9, 0.1, 0.0], [0.5, 0.2, 0.3]])
     0.75
     """
-    pairs, scores = _true_pairs(truth), pd.DataFrame(scores, copy=False)
+    pairs = _true_pairs(truth, scores := _score_table(scores))
     if list(scores.columns) == TOP_LABELS:
         for what in ("node", "label"):
             _check_shared(pairs, what, scores[what].unique())
@@ -74,10 +88,13 @@ def mean_reciprocal_rank(truth: Any, scores: Any) -> float:
     else:
         rows, columns = _positions(pairs, scores)
         table, ranks = scores.to_numpy(float), np.full(len(pairs), np.nan)
-        scored = np.flatnonzero((columns >= 0) & (abs(table[rows, columns]) > 0))
+        own = np.where(columns >= 0, table[rows, columns], np.nan)
+        if (zero := np.flatnonzero(own == 0)).size:
+            own[zero[~(np.fmin.reduce(table, axis=1)[rows[zero]] < 0)]] = np.nan
+        scored = np.flatnonzero(~np.isnan(own))
         for part in np.array_split(scored, 1 + len(scored) * table.shape[1] // 1_000_000):
-            others, own = table[rows[part]], table[rows[part], columns[part], None]
-            ranks[part] = (others > own).sum(axis=1) + ((others == own).sum(axis=1) + 1) / 2
+            others, bar = table[rows[part]], own[part, None]
+            ranks[part] = (others > bar).sum(axis=1) + ((others == bar).sum(axis=1) + 1) / 2
     return float(pd.Series(1 / ranks).fillna(0).groupby(pairs["node"].factorize()[0]).max().mean())
 
 # %% ../../nbs/appendix/metrics/retrieval.ipynb #0f984ebf
@@ -93,7 +110,7 @@ def break_even_point(truth: Any, scores: Any) -> float:
     >>> break_even_point(["a", "b"], pd.DataFrame({"a": [0.9, 0.2], "b": [0.1, 0.8]}))
     1.0
     """
-    pairs, scores = _true_pairs(truth), pd.DataFrame(scores, copy=False)
+    pairs = _true_pairs(truth, scores := _score_table(scores))
     if list(scores.columns) == TOP_LABELS:
         raise ValueError("scores must have a column for each class, as proba_ and scores_ do.")
     rows, columns = _positions(pairs, scores)

@@ -19,9 +19,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from ..graphs.convert import as_network
-from ..graphs.ids import locate
+from ..graphs.ids import as_index, locate, show
 from .style import MARKERS, SEQUENTIAL, axes_or_new, class_colors, literal, note_sample
-from ..propagation.labels import encode_labels
+from ..propagation.classifier import check_count
+from ..propagation.labels import parse_labels
 
 # %% ../../nbs/appendix/plot/graphs.ipynb #3b8e52df
 MAX_NODES = 400
@@ -44,15 +45,24 @@ class _Drawing:
     def __init__(self, graph: Any, positions: Any, ax: Axes | None, max_nodes: int | None) -> None:
         self.network, self.ax = as_network(graph), axes_or_new(ax)
         A = self.network.operator.to_csr()
+        if max_nodes is not None:
+            check_count("max_nodes", max_nodes)
         self.rows = _neighbourhood(A, max_nodes or (MAX_NODES if positions is None else MAX_EDGES))
         self.nodes, A = self.network.nodes[self.rows], A[self.rows][:, self.rows]
         if positions is None:
             layout = nx.spring_layout(nx.Graph(A), weight=None, seed=1, iterations=100)
             self.xy = np.array([layout[i] for i in range(len(self.rows))])
         elif isinstance(positions, Mapping):
+            if absent := [node for node in self.nodes if node not in positions]:
+                raise ValueError(f"positions has no place for {show(absent)}.")
             self.xy = np.array([positions[node] for node in self.nodes], dtype=float)
         else:
-            self.xy = np.asarray(positions, dtype=float)[self.rows, :2]
+            xy = np.asarray(positions, dtype=float)
+            if xy.ndim != 2 or len(xy) != self.network.n_nodes or xy.shape[1] < 2:
+                raise ValueError(
+                    f"positions must have x and y for each node, not shape {xy.shape}."
+                )
+            self.xy = xy[self.rows, :2]
         self.named = len(self.rows) <= MAX_NAMES
         self.size = 260 if self.named else float(np.clip(2500 / len(self.rows), 6, 70))
         self._edges(A.tocoo() if self.network.directed else sparse.triu(A).tocoo())
@@ -80,15 +90,29 @@ class _Drawing:
             self.network.check_bare(len(values), name)
             return pd.Series(np.asarray(values)[self.rows])
         series = pd.Series(values, dtype=object)
-        rows = locate(self.network.nodes, series.index)
+        rows = self._rows(as_index(values) if isinstance(values, Mapping) else series.index, name)
         return series[rows >= 0].set_axis(rows[rows >= 0]).reindex(self.rows)
+
+    def _rows(self, ids: pd.Index, name: str) -> ndarray:
+        rows = locate(self.network.nodes, ids)
+        if len(rows) and (rows < 0).all():
+            raise ValueError(f"No node of the {name} is in the {self.network.kind}: {show(ids)}.")
+        return rows
 
     def dots(self, where: Any = slice(None), **style: Any) -> Any:
         x, y = self.xy[where].T
         return self.ax.scatter(x, y, s=self.size, zorder=2, **style)
 
-    def classes(self, labels: pd.Series, strength: ndarray, legend: bool) -> None:
-        codes, classes = encode_labels(labels, "auto" if labels.dtype.kind in "if" else None)
+    def classes(
+        self, labels: Any, strength: ndarray, legend: bool, unlabeled: Any = "auto"
+    ) -> None:
+        """Draw the nodes by class, the first if they have several."""
+        ids, given, classes = parse_labels(self.network, labels, unlabeled)
+        rows, order = self._rows(ids, "labels"), np.argsort(-given, kind="stable")
+        order = order[(rows[order] >= 0) & (given[order] >= 0)]
+        codes = np.full(self.network.n_nodes, -1)
+        codes[rows[order]] = given[order]
+        codes = codes[self.rows]
         colors = 1 - strength[:, None] * (1 - class_colors(codes))
         for code in np.unique(codes):
             marker = MARKERS[max(code, 0) // len(MARKERS) % len(MARKERS)]
@@ -96,7 +120,7 @@ class _Drawing:
             if code >= 0:
                 key: dict[str, Any] = {"color": class_colors(code), "marker": marker}
                 self.ax.scatter([], [], label=literal(classes[code]), **key)
-        if legend and 0 < len(classes) <= MAX_NAMES:
+        if legend and 0 < len(np.unique(codes[codes >= 0])) <= MAX_NAMES:
             self.ax.legend(fontsize=8, frameon=False)
 
     def finish(self) -> Axes:
@@ -120,7 +144,8 @@ def graph(
     Parameters
     ----------
     graph : any kind of network
-    labels : dict, Series or array, optional
+    labels : dict, Series, array, or the name of a node attribute, optional
+        As for a node classifier; a dict makes -1 a class.
     positions : dict by node, or array of shape (n_nodes, 2), optional
         By default a seeded spring layout.
     legend : bool, default True
@@ -129,8 +154,7 @@ def graph(
     ax : Axes, optional
     """
     drawing = _Drawing(graph, positions, ax, max_nodes)
-    column = drawing.column({} if labels is None else labels, "labels")
-    drawing.classes(column, np.ones(len(column)), legend)
+    drawing.classes({} if labels is None else labels, np.ones(len(drawing.rows)), legend)
     return drawing.finish()
 
 
@@ -148,6 +172,8 @@ def predictions(
     Seeds are ringed, less confident nodes are paler, and unreached ones are grey.
     """
     if not isinstance(result, pd.DataFrame):
+        if not hasattr(result, "status_"):
+            raise TypeError("result must be a fitted node classifier, or the table from classify.")
         sure = result.proba_.max(axis=1) if hasattr(result, "proba_") else 1.0
         result = pd.DataFrame(
             {"label": result.labels_, "confidence": sure, "status": result.status_}
@@ -158,7 +184,7 @@ def predictions(
     )
     chance = 1 / max(2, result["label"].nunique())
     sure = ((confidence.to_numpy(float) - chance) / (1 - chance)).clip(0, 1)
-    drawing.classes(labels, np.where(labels.isna(), 1, 0.3 + 0.7 * sure), legend)
+    drawing.classes(result["label"], np.where(labels.isna(), 1, 0.3 + 0.7 * sure), legend, None)
     drawing.dots((status == "given").to_numpy(), facecolors="none", edgecolors="black", lw=1.5)
     return drawing.finish()
 

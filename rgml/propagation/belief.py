@@ -30,13 +30,8 @@ def spectral_radius(W: Operator) -> float:
     """The largest eigenvalue of a symmetric, non-negative operator, estimated from below."""
     if not (unit := W.degrees.max()) > 0:
         return 0.0
-    v, previous, length, top, T = (
-        W.degrees / unit,
-        np.zeros(W.shape[0]),
-        0.0,
-        0.0,
-        np.zeros((41, 41)),
-    )
+    v, previous, T = W.degrees / unit, np.zeros(W.shape[0]), np.zeros((41, 41))
+    length = top = 0.0
     v /= np.sqrt((v * v).sum())
     for k in range(40):
         w = W.apply(v, scale=1 / unit, plus=previous, shift=-length)
@@ -78,7 +73,10 @@ def _given_compatibility(given: Any, classes: pd.Index) -> ndarray:
         if len(absent := classes[~(classes.isin(given.index) & classes.isin(given.columns))]):
             raise ValueError(f"compatibility lacks a row or column for the class {show(absent)}.")
         given = given.reindex(index=classes, columns=classes)
-    H = np.asarray(given, dtype=float)
+    try:
+        H = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        raise TypeError("compatibility must be a square table of numbers.") from None
     if H.shape != (len(classes),) * 2 or not np.isfinite(H).all():
         raise ValueError(
             f"compatibility needs a finite row and column for each of {len(classes)} classes."

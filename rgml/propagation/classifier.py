@@ -24,7 +24,7 @@ from .probabilities import Scores, to_probabilities
 from .task import Task, make_task
 from ..solvers.blocks import by_ranges
 from ..solvers.operators import Operator
-from ..solvers.runtime import threads
+from ..solvers.runtime import parallel_map, threads
 from ..solvers.solve import solve
 
 # %% ../../nbs/appendix/propagation/classifier.ipynb #5ef5a742
@@ -39,6 +39,17 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse a parameter that is not an integer of at least `least`."""
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}.")
+
+
+def _largest(scores: ndarray, k: int) -> ndarray:
+    """The columns of each row's `k` largest scores, in order; ties go to the earlier column."""
+    if k > min(100, scores.shape[1] // 4):
+        return np.argsort(-scores, axis=1, kind="stable")[:, :k].copy()
+    scores, best = scores.copy(), np.empty((len(scores), k), int)
+    for rank in range(k):
+        best[:, rank] = scores.argmax(axis=1)
+        scores[np.arange(len(scores)), best[:, rank]] = -np.inf
+    return best
 
 
 def label_series(classes: pd.Index, codes: ndarray, nodes: pd.Index) -> pd.Series:
@@ -103,14 +114,19 @@ class NodeClassifier(ABC):
         features : DataFrame indexed by node, or matrix of shape (n_nodes, n_features), optional
         """
         with threads(self.n_jobs):
-            self._fit(self.make_task(graph, labels, features))
-        if count := int((self.status_ == "unreached").sum()):
+            task = self.make_task(graph, labels, features)
+            self._fit(task)
+        if count := int((unreached := (self.status_ == "unreached").to_numpy()).sum()):
             warnings.warn(
-                f"No label can reach {count:,} of the {len(self.status_):,} nodes; they are left "
-                "unlabelled, with status 'unreached'.",
+                f"No label can reach {count:,} of the {len(unreached):,} nodes; they are left "
+                f"unlabelled, with status 'unreached'.{self._why_unreached(task, unreached)}",
                 stacklevel=2,
             )
         return self
+
+    def _why_unreached(self, task: Task, unreached: ndarray) -> str:
+        """A sentence to add to the warning, for a model that does not follow every link."""
+        return ""
 
     def make_task(self, graph: Any, labels: Any, features: Any = None) -> Task:
         """The user's input as a task, if this model can take it."""
@@ -158,7 +174,10 @@ class NodeClassifier(ABC):
         """
         check_count("k", k)
         proba = self.proba_.to_numpy()
-        best = np.argsort(-proba, axis=1, kind="stable")[:, :k]
+        step = max(1, 1_000_000 // proba.shape[1])
+        with threads(self.n_jobs):
+            starts = range(0, len(proba), step)
+            best = np.vstack(parallel_map(lambda i: _largest(proba[i : i + step], k), starts))
         return self._ranking(best, np.take_along_axis(proba, best, axis=1))
 
     def _ranking(self, best: ndarray, scores: ndarray) -> pd.DataFrame:

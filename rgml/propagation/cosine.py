@@ -14,9 +14,10 @@ from scipy import sparse
 
 from .classifier import check_count, check_range
 from .components import seeded_components
+from .consistency import positive_degrees
 from .probabilities import Scores
 from .task import Task
-from .two_step import SharedNeighborClassifier, positive, symmetric_product
+from .two_step import SharedNeighborClassifier, symmetric_product
 from ..solvers.blocks import divide
 from ..solvers.operators import Operator, SparseOperator
 
@@ -36,7 +37,7 @@ def low_rank_filter(K: Operator, pieces: ndarray, Y: ndarray, alpha: float, rank
     """The scores from `rank` eigenvectors of M, on the components that `pieces` numbers."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
-    g, inside = positive(K.degrees), np.flatnonzero(pieces >= 0)
+    g, inside = positive_degrees(K.degrees), np.flatnonzero(pieces >= 0)
     shares = g[inside] / np.bincount(pieces[inside], g[inside])[pieces[inside]]
     known = sparse.csr_array(
         (np.sqrt(shares), (inside, pieces[inside])), (len(g), pieces.max() + 1)
@@ -93,3 +94,9 @@ class CosinePropagation(SharedNeighborClassifier):
         pieces = seeded_components(K, task.is_seed)
         F = low_rank_filter(K, pieces, task.Y, self.alpha, self.rank)
         return Scores(F, 1e-10 * F.max(), class_mass=self.class_mass, reached=pieces >= 0, links=K)
+
+    def _why_unreached(self, task: Task, unreached: ndarray) -> str:
+        reason = super()._why_unreached(task, unreached)
+        if reason and self.use_direction and task.network.directed:
+            reason += " The graph was read as directed; use_direction=False may reach more."
+        return reason

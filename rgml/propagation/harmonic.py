@@ -21,7 +21,8 @@ class HarmonicField(LinearClassifier):
     ----------
     class_mass : bool, "seeds" or "equal", default True
         Rescale the classes so that their totals follow the seed counts ("seeds"), are equal, or
-        (True) follow the counts as far as the scores are decisive. `scores_` is not rescaled.
+        (True) follow the counts as far as the scores are decisive, in each component, and less so
+        where seeds outnumber the other nodes. `scores_` is not rescaled.
 
     Examples
     --------

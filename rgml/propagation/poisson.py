@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from scipy import sparse
 
 from .classifier import LinearClassifier
-from .components import seeded_components
+from .components import component_sums, seeded_components
 from .probabilities import Scores
 from .task import Task
 from ..solvers.blocks import divide, is_large, to_host
@@ -27,10 +26,8 @@ from ..solvers.solve import check_stopping, walk_length_bound
 # %% ../../nbs/3_propagation/15_poisson.ipynb #3b46e094
 def component_means(pieces: ndarray, weights: ndarray, X: ndarray) -> ndarray:
     """The weighted mean row of X in each component, and a last row of zeros for component -1."""
-    inside = np.flatnonzero((pieces >= 0) & (weights > 0))
-    shape = (pieces.max() + 2, len(pieces))
-    members = sparse.coo_array((weights[inside], (pieces[inside], inside)), shape)
-    return divide(members @ X, members.sum(axis=1)[:, None])
+    totals = np.bincount(pieces % (pieces.max() + 2), weights, pieces.max() + 2)
+    return divide(component_sums(pieces, weights, X), totals[:, None])
 
 # %% ../../nbs/3_propagation/15_poisson.ipynb #43d34bcb
 def grounds(pieces: ndarray, d: ndarray) -> ndarray:

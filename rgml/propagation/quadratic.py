@@ -51,20 +51,20 @@ class QuadraticPropagation(LinearClassifier):
         The weight of the prior.
     prior : dict by class, or DataFrame of nodes by classes, optional
         Zero wherever it is not given.
-    class_mass : bool or str, default True
-        As for `HarmonicField`.
+    class_mass : bool or str, optional
+        As for `HarmonicField`. By default True, unless there is a `prior`, which it would undo.
     """
 
     mu1: float = 1.0
     mu2: Any = "auto"
     mu3: float = 0.01
     prior: Any = None
-    class_mass: bool | str = True
+    class_mass: bool | str | None = None
 
     def propagate(self, task: Task) -> Scores:
         W = task.W.without_diagonal()
         d, mu2 = W.degrees, self.mu2
-        if mu2 == "auto":
+        if isinstance(mu2, str) and mu2 == "auto":
             mu2 = 1 / d[d > 0].mean() if d.any() else 1.0
         check_range("mu1", self.mu1, 0, np.inf, "()")
         check_range("mu2", mu2, 0, np.inf, "()")
@@ -74,4 +74,5 @@ class QuadraticPropagation(LinearClassifier):
         if self.prior is not None:
             R += self.mu3 * _prior_block(self.prior, task)
         fixed = None if self.mu3 else ~task.reached
-        return self._solve(mu2 * W, a, R, fixed=fixed, class_mass=self.class_mass)
+        class_mass = self.prior is None if self.class_mass is None else self.class_mass
+        return self._solve(mu2 * W, a, R, fixed=fixed, class_mass=class_mass)
