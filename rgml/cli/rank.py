@@ -33,6 +33,8 @@ def _method(method: str | None, options: dict[str, Any]) -> str:
         raise click.UsageError("--dangling amati does not use --alpha.")
     if options["predict"] and not options["visited"]:
         raise click.UsageError("--predict needs --visited.")
+    if options["predict"] == "indegree" and options["trusted"]:
+        raise click.UsageError("--predict indegree would carry trust to spam; leave it out.")
     if options["visited"] and options["scheduler"]:
         raise click.UsageError("--visited needs the edges in memory; leave out --scheduler.")
     return method
@@ -43,9 +45,7 @@ def _predicted(network: Any, trusted: Any, options: dict[str, Any]) -> Any:
     from rgml.cli.output import say
 
     method, visited = options["predict"] or "local", read_nodes(options["visited"], network)
-    crawl = rgml.predict_crawl(
-        network, visited, method=method, trusted=trusted if method == "local" else None
-    )
+    crawl = rgml.predict_crawl(network, visited, method=method, trusted=trusted)
     say(f"Pages: {crawl.reliability:.1%} visited, {(~crawl.visited).sum():,} with predicted links")
     return crawl
 

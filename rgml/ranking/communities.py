@@ -68,8 +68,12 @@ def group_heat(
     return float(arrived / end.sum() if normalize else arrived * start.sum())
 
 # %% ../../nbs/5_ranking/07_communities.ipynb #54a7768b
-def warmest(network: Network, heat: ndarray) -> ndarray:
-    """The column that gives each node most heat; -1 for a tie, or if none reaches it."""
+def warmest(network: Network, groups: list[ndarray], gamma: float, kernel: str) -> ndarray:
+    """The group that gives each node most heat; -1 for a tie, or if none reaches it."""
+    if kernel == "laplacian" and isinstance(network, Graph) and network.adjacency.nnz:
+        A = network.adjacency  # a cut should not depend on the unit of the weights
+        network = Graph(A / A.data.mean(), directed=network.directed or None)
+    heat = _heat(network, groups, gamma, kernel)
     resolved = heat.max(axis=1) > 1e3 * TOL
     share = divide(heat * resolved[:, None], heat.sum(axis=1, keepdims=True))
     network.operator.spread(share, resolved)
@@ -88,6 +92,7 @@ def heat_cut(
     hot, cold : node or nodes
         Each side shares one unit.
     gamma : float, default 1.0
+        For "laplacian", the conductivity of a link of the mean weight.
     kernel : {"laplacian", "walk", "surfer"}, optional
         As for `diffusion_rank`; by default "walk" if the graph is directed, else "laplacian".
 
@@ -104,7 +109,7 @@ def heat_cut(
     network = ranked_network(graph, "heat_cut")
     sides = [_group(network, hot, "hot"), _group(network, cold, "cold")]
     kernel = kernel or ("walk" if network.directed else "laplacian")
-    side = warmest(network, _heat(network, sides, gamma, kernel))
+    side = warmest(network, sides, gamma, kernel)
     return pd.Series(np.array([1, -1, 0])[side], network.nodes, name="side")
 
 
@@ -119,7 +124,7 @@ def link_communities(
     seeds : dict
         From each community's name to its node or nodes, which share one unit of heat.
     gamma, kernel
-        As for `diffusion_rank`.
+        As for `heat_cut`.
 
     Returns
     -------
@@ -135,7 +140,7 @@ def link_communities(
         raise ValueError("seeds must be a dict from each community's name to its nodes.")
     network = ranked_network(graph, "link_communities")
     groups = [_group(network, nodes, f"seeds[{name!r}]") for name, nodes in seeds.items()]
-    codes = warmest(network, _heat(network, groups, gamma, kernel))
+    codes = warmest(network, groups, gamma, kernel)
     return pd.Series(
         pd.Categorical.from_codes(codes, as_index(seeds)), network.nodes, name="community"
     )

@@ -27,7 +27,7 @@ from ..solvers.operators import Operator, SparseOperator
 # %% ../../nbs/5_ranking/03_crawl.ipynb #931174ca
 def indegree_links(S: sparse.csr_array, visited: np.ndarray) -> RelayOperator:
     """`S + u w^T`: an unvisited page links to j as often as the visited ones do."""
-    w = np.bincount(S.indices, minlength=len(visited)) / visited.sum()
+    w = S.T @ visited / visited.sum()
     return with_common_row(S, np.flatnonzero(~visited), w)
 
 # %% ../../nbs/5_ranking/03_crawl.ipynb #8264386b
@@ -46,6 +46,7 @@ class PredictedCrawl(RandomGraph):
 
     weights: pd.Series | None = None
     live: pd.Series | None = None
+    leaks_trust = False  # whether links were predicted without regard to trusted pages
 
     def __init__(self, links: Operator, graph: Graph, visited: np.ndarray, method: str) -> None:
         super().__init__(links, nodes=graph.nodes, directed=True)
@@ -104,12 +105,13 @@ def predict_crawl(
     if not len(unvisited):
         return PredictedCrawl(SparseOperator(S), graph, mask, method)
     if method == "uniform":
-        return PredictedCrawl(with_common_row(S, unvisited, rest), graph, mask, method)
-    if method == "indegree" or not S.nnz:
-        return PredictedCrawl(indegree_links(S, mask), graph, mask, method)
-    weights, live = rehearse(S, visiting_order(graph, S, visited, mask), unvisited)
-    result = PredictedCrawl(
-        local_links(S, unvisited, weights, live, rest, voice), graph, mask, method
-    )
-    result.weights, result.live = weights, pd.Series(live, graph.nodes[unvisited], name="live")
+        result = PredictedCrawl(with_common_row(S, unvisited, rest), graph, mask, method)
+    elif method == "indegree" or not S.nnz:
+        result = PredictedCrawl(indegree_links(S, mask), graph, mask, method)
+    else:
+        weights, live = rehearse(S, visiting_order(graph, S, visited, mask), unvisited)
+        links = local_links(S, unvisited, weights, live, rest, voice)
+        result = PredictedCrawl(links, graph, mask, method)
+        result.weights, result.live = weights, pd.Series(live, graph.nodes[unvisited], name="live")
+    result.leaks_trust = trusted is None
     return result

@@ -30,6 +30,8 @@ def observed_links(graph: Graph, visited: Any) -> tuple[sparse.csr_array, ndarra
         raise ValueError(
             f"The graph has links from {show(graph.nodes[bad])}, which visited leaves out. "
             "A page's links are known only once it has been visited."
+            + " In an undirected graph they run both ways."
+            * (not graph.directed)
         )
     return sparse.csr_array((np.ones(A.nnz), A.indices, A.indptr), A.shape), mask
 

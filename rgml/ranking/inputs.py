@@ -64,6 +64,12 @@ def trusting_surfer(
             seeds, columns = np.repeat(seeds, jump.shape[1], axis=1), named
         elif named is not None and not named.equals(columns):
             raise ValueError("trusted and teleport must have the same columns, in the same order.")
+    if getattr(network, "leaks_trust", False) and jump is not None and np.array_equal(jump, seeds):
+        warnings.warn(
+            "These predicted links lead to any page, spam included, and carry trust there. "
+            "Give the same trusted pages to predict_crawl, with its default method.",
+            stacklevel=3,
+        )
     walk = surfer(network.operator, alpha, jump, "teleport" if dangling == "trusted" else dangling)
     if dangling == "trusted" and jump is not seeds:
         walk = straying(network.operator, alpha, walk.jump, seeds)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['HABITS', 'REHEARSAL', 'MOST_LINKS', 'MOST_LOOKUPS', 'GUESS', 'ROUND_TRIP', 'popularity', 'link_chances', 'fit_habits',
-           'live_chances', 'rehearse', 'local_links']
+           'live_chances', 'like_siblings', 'rehearse', 'local_links']
 
 # %% ../../nbs/5_ranking/04_local_prediction.ipynb #935ee9d9
 import numpy as np
@@ -21,8 +21,9 @@ HABITS = ["menu", "back", "popular", "anywhere"]
 
 
 def popularity(S: sparse.csr_array) -> ndarray:
-    """Each page's share of the in-links, not counting nine tenths of its first."""
-    counts = np.maximum(np.bincount(S.indices, minlength=S.shape[1]) - 0.9, 0)
+    """Each page's share of the popularity, which is 0 if nothing links to it."""
+    in_links, flow = S.T @ np.ones(S.shape[0]), S.T @ divide(1.0, np.diff(S.indptr))
+    counts = np.maximum(in_links - 0.9, 0) * np.sqrt(divide(flow, in_links))
     return divide(counts, counts.sum())
 
 # %% ../../nbs/5_ranking/04_local_prediction.ipynb #256ecd0a
@@ -53,7 +54,7 @@ def link_chances(
     return np.column_stack([menu, back, w[target], anywhere]), 1 / degrees[later[page]]
 
 # %% ../../nbs/5_ranking/04_local_prediction.ipynb #9fa10d9f
-GUESS = np.array([0.45, 0.2, 0.3, 0.05])
+GUESS = np.array([0.75, 0.05, 0.1, 0.1])
 
 
 def fit_habits(chances: ndarray, counts: ndarray) -> ndarray:
@@ -70,9 +71,18 @@ def live_chances(in_links: ndarray, was_live: ndarray, in_links_now: ndarray) ->
     """The chance that pages with `in_links_now` have links, judged by pages whose fate is known."""
     then, now = (np.frexp(counts)[1] for counts in (in_links, in_links_now))
     overall = (was_live.sum() + 0.5) / (len(was_live) + 1)
-    return ((np.bincount(then, was_live, 64) + 5 * overall) / (np.bincount(then, None, 64) + 5))[
-        now
-    ]
+    chances = (np.bincount(then, was_live, 64) + 5 * overall) / (np.bincount(then, None, 64) + 5)
+    return chances[now]
+
+
+def like_siblings(S: sparse.csr_array, unvisited: ndarray, expected: ndarray) -> ndarray:
+    """The `expected` chances of being live, corrected by the visited pages with the same parents."""
+    visited = np.ones(S.shape[0])
+    visited[unvisited] = 0
+    seen, live, to_frontier = S @ visited + 5, S @ (np.diff(S.indptr) > 0), S[:, unvisited].T
+    n_parents = to_frontier.sum(axis=1)
+    total = to_frontier @ (live / seen) + expected * (to_frontier @ (5 / seen))
+    return np.where(n_parents > 0, divide(total, n_parents), expected)
 
 
 def rehearse(S: sparse.csr_array, order: ndarray, unvisited: ndarray) -> tuple[pd.Series, ndarray]:
@@ -80,14 +90,14 @@ def rehearse(S: sparse.csr_array, order: ndarray, unvisited: ndarray) -> tuple[p
     n, (early, late) = S.shape[0], np.split(order, [int(REHEARSAL * len(order))])
     before = reweighted(S, np.bincount(early, minlength=n)).copy()
     before.eliminate_zeros()
-    in_links, in_links_now = (np.bincount(A.indices, minlength=n) for A in (before, S))
+    in_links, in_links_now = (A.T @ np.ones(n) for A in (before, S))
     late, is_live = late[in_links[late] > 0], np.diff(S.indptr) > 0
     weights = (GUESS + fit_habits(*link_chances(before, S, late[is_live[late]]))) / 2
     live = live_chances(in_links[late], is_live[late], in_links_now[unvisited])
-    return pd.Series(weights, HABITS, name="weight"), live
+    return pd.Series(weights, HABITS, name="weight"), like_siblings(S, unvisited, live) ** 1.3
 
 # %% ../../nbs/5_ranking/04_local_prediction.ipynb #db9db11b
-ROUND_TRIP = 0.15
+ROUND_TRIP = 0.2
 
 
 def local_links(

@@ -70,7 +70,8 @@ def best_overlaps(
                 value /= sizes[i] + sizes[j] - value
             at = 0  # a heap, with the worst of the best k on top
             if value > score[0] or (value == score[0] and j < best[0]):
-                while (child := 2 * at + 1) < k:
+                while 2 * at + 1 < k:
+                    child = 2 * at + 1
                     other = min(child + 1, k - 1)
                     if (score[other], -best[other]) < (score[child], -best[child]):
                         child = other
