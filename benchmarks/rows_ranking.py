@@ -57,7 +57,7 @@ def pagerank_generated_web():
 
 @row(speedup=2)
 def pagerank_social():
-    """PageRank, directed heavy-tailed graph of 10 M links, a third of them returned"""
+    """PageRank, directed heavy-tailed graph of 10 M links, half of them returned"""
     A = rgml.datasets.heavy_tailed(800_000, 10_000_000)[0].adjacency.copy()
     A.data = 1.0 * (np.random.default_rng(0).random(A.nnz) < 0.5)
     A.eliminate_zeros()
@@ -232,7 +232,7 @@ def heat_community_heavy_tailed():
 
 def large_crawl(n=607_170, m=502_610):
     """The first `m` visits to a generated web, cut to `n` pages found, with about 5 M links."""
-    whole = rgml.datasets.crawl(rgml.datasets.web_like(800_000, mean_links=10.5), 0)[0].adjacency
+    whole = rgml.datasets.crawl(rgml.datasets.web_like(800_000, mean_links=12.7), 0)[0].adjacency
     seen = whole[:m, :n]
     seen.resize((n, n))
     return seen, np.arange(m)

@@ -284,7 +284,10 @@ def test_the_kernels_without_jumps(seed):
     assert_allclose(diffusion_rank(A, [0], kernel="walk"), expm(M.T - one)[:, 0], atol=1e-8)
 
 
-def test_diffusion_on_a_large_web(large):
+@pytest.mark.parametrize("weighted", [False, True])
+def test_diffusion_on_a_large_web(weighted):
+    large = 2 * datasets.web_like(80_000).adjacency
+    large.data += weighted * np.random.default_rng(0).random(large.nnz)
     n, d = large.shape[0], large.sum(axis=1)
     term = np.eye(1, n)[0] / np.e
     expected = term.copy()
