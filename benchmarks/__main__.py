@@ -62,6 +62,7 @@ def main():
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                     result = {
                         "title": title,
+                        "group": function.__module__.removeprefix("benchmarks.rows_"),
                         **function.targets,
                         **process.submit(function).result(),
                     }

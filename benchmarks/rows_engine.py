@@ -105,20 +105,21 @@ def harmonic_100_classes():
 
 
 @row(speedup=2)
+def harmonic_many_components():
+    """Harmonic field, 2,000 separate rings of 100 nodes, 3 classes"""
+    ring = inputs.chain(100) + sparse.diags_array([[1.0], [1.0]], offsets=[-99, 99])
+    A = sparse.block_diag([ring] * 2000, format="csr")
+    y = np.full(A.shape[0], -1)
+    y[::25] = np.random.default_rng(0).integers(3, size=len(y) // 25)
+    return harmonic_against_graphlearning(A, y)
+
+
+@row(speedup=2)
 def harmonic_star():
     """Harmonic field, star of 500,000 nodes, 2 classes"""
     n = 500_000
     A = sparse.csr_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), shape=(n, n))
     return harmonic_against_graphlearning(A + A.T, inputs.hide(np.arange(n) % 2))
-
-
-@row()
-def harmonic_scaling():
-    """Harmonic field, heavy-tailed graph, against itself on a tenth of the input"""
-    large, small = inputs.heavy_tailed(), inputs.heavy_tailed(n_nodes=30_000, n_edges=300_000)
-    tenth, _ = measure(lambda: rgml.HarmonicField().fit(*small))
-    result = compare(lambda: rgml.HarmonicField().fit(*large))
-    return result | {"note": f"{result['seconds'] / tenth:.1f} times the time (target at most 15)"}
 
 
 @row(speedup=5)
@@ -215,15 +216,21 @@ def block_product():
     W, X = rgml.Graph(A).operator, np.random.default_rng(0).random((A.shape[0], 10))
     out, (source, target) = np.empty_like(X), np.ones((2, 2, 25_000_000))
     result = compare(lambda: W.apply(X, out=out), lambda: A @ X, against="SciPy", repeats=7)
+    order = np.argsort(-np.diff(A.indptr))
+    hubs_first = rgml.Graph(A[order][:, order]).operator
+    reordered, _ = measure(lambda: hubs_first.apply(X, out=out), 7)
+    single, half = X.astype(np.float32), out.astype(np.float32)
+    narrow, _ = measure(lambda: W.apply(single, out=half), 7)
     copy, _ = measure(lambda: parallel_map(lambda i: np.copyto(target[i], source[i]), [0, 1]))
-    bandwidth, moved = (
-        2 * source.nbytes / copy,
-        A.nnz * (4 + 128) + out.nbytes,
-    )  # a row spans 2 lines
-    rate = moved / result["seconds"]
-    return result | {
-        "note": f"moves {rate / 1e9:.1f} GB/s; a plain copy moves {bandwidth / 1e9:.1f}"
-    }
+    least = 4 * A.nnz + X.nbytes + out.nbytes  # every index and every row, once
+    gathered = A.nnz * X[0].nbytes  # mostly served by the caches
+    rates = np.array([least, gathered]) / result["seconds"] / 1e9
+    note = (
+        f"streams {rates[0]:.0f} GB/s and gathers {rates[1]:.0f}, where a copy moves "
+        f"{2 * source.nbytes / copy / 1e9:.0f}; {1e3 * reordered:.1f} ms with hubs first, "
+        f"{1e3 * narrow:.1f} ms in float32"
+    )
+    return result | {"note": note}
 
 
 @row()

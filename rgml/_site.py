@@ -14,9 +14,13 @@ from typing import Any
 
 # %% ../nbs/appendix/site.ipynb #fef2383a
 def fold(cell: Any) -> None:
-    """Fold a code cell if it is plumbing, naming what it defines."""
+    """Prepare a code cell for its page: fold it if it is plumbing, naming what it defines."""
     if cell.cell_type != "code" or not cell.source:
         return
+    for data in (output.get("data", {}) for output in cell.outputs):
+        if html := "".join(data.pop("text/html", "")):
+            html = re.sub(r"(?s)<style scoped>.*?</style>", "", html)
+            data["text/markdown"] = [f"```{{=html}}\n{html}\n```"]
     try:
         body = ast.parse(cell.source).body
     except SyntaxError:  # a shell command or a magic
@@ -26,10 +30,14 @@ def fold(cell: Any) -> None:
     if not body or cell.directives_.keys() & {"hide", "default_exp"}:
         cell.source = None
     elif all(isinstance(node, ast.Import | ast.ImportFrom) for node in body):
-        cell.source = f'#| code-fold: true\n#| code-summary: "Imports"\n{cell.source}'
+        summary = "Imports" + " of the module" * ("export" in cell.directives_)
+        cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
     elif "export" in cell.directives_:
+        cell.outputs = []
         summary = "Source" + (f" of {', '.join(public[:4])}" if public else "")
         cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
+    else:
+        cell.source = re.sub(r'(?s)(:\n +r?"""(?:(?!""")[^\n])*)\n\n.*?"""', r'\1"""', cell.source)
 
 # %% ../nbs/appendix/site.ipynb #18cc1546
 def _sections(doc: str) -> dict[str, str]:

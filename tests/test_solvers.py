@@ -111,3 +111,8 @@ def test_a_link_lost_to_rounding_is_said_and_still_labelled():
         model = barbell(1e-30)
     assert (model.labels_.loc[5:] == "a").all()
     assert_allclose(model.scores_.loc[2:4], 0.5, atol=1e-6)
+
+
+def test_a_probability_above_one_by_rounding_is_one():
+    P = np.array([[0, 1 + 2e-16], [1 + 2e-16, 0]])
+    assert rgml.RandomGraph(P).expected_degrees().tolist() == [1, 1]

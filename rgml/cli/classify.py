@@ -152,7 +152,7 @@ def _classify_table(path: Path, model: Any, options: dict[str, Any]) -> Any:
             pd.DataFrame(fitted.label_distributions_, columns=fitted.classes_).add_prefix("p_")
         )
     table = table.convert_dtypes().assign(**{target: result.pop("label")})
-    return table.join(result, rsuffix="_rgml")
+    return table.join(result.rename(columns={name: f"{name}_rgml" for name in table}))
 
 # %% ../../nbs/appendix/cli/classify.ipynb #db46a4a2
 def _file_or_name(ctx: click.Context, param: click.Parameter, value: str | None) -> Any:

@@ -22,7 +22,8 @@ def kind_of(data: Any) -> str:
     libraries = libraries_of(data)
     if "dask" in libraries or (isinstance(data, str | os.PathLike) and os.path.isdir(data)):
         return "partitioned graph"
-    return "hypergraph" if libraries & {"xgi", "hypernetx"} else "graph"
+    memberships = "pandas" in libraries and {"edge", "node"} <= set(getattr(data, "columns", ()))
+    return "hypergraph" if memberships or libraries & {"xgi", "hypernetx"} else "graph"
 
 
 def _build(data: Any, kind: str) -> Network:

@@ -190,7 +190,10 @@ def _parse_rows(rows: list[Any], nodes: Iterable[Any] | None) -> Parsed:
         return parse_matrix(matrix, nodes)
     for i, row in enumerate(rows):
         if not isinstance(row, tuple | list | ndarray) or len(row) not in (2, 3):
-            raise ValueError(f"Edge number {i} is {row!r}, not (source, target[, weight]).")
+            raise ValueError(
+                f"Edge number {i} is {row!r}, not (source, target[, weight]). "
+                "For groups of nodes, use rgml.Hypergraph."
+            )
     weights = [row[2] if len(row) == 3 else 1.0 for row in rows]
     weights = [w.get("weight", 1.0) if isinstance(w, Mapping) else w for w in weights]
     return parse_edges([row[0] for row in rows], [row[1] for row in rows], weights, nodes)
@@ -247,5 +250,6 @@ def parse(data: Any, nodes: Iterable[Any] | None = None) -> Parsed:
         return _parse_rows(list(data), nodes)
     raise TypeError(
         f"A {type(data).__name__} is not a graph. Give a square matrix, a DataFrame or list of "
-        "edges, or a NetworkX or igraph graph; read a file with rgml.read_graph."
+        "edges, or a NetworkX or igraph graph; read a file with rgml.read_graph, and give "
+        "groups of nodes to rgml.Hypergraph."
     )

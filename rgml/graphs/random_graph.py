@@ -122,7 +122,7 @@ class RandomGraph(Network):
             self._operator, self.directed = probabilities, directed or not probabilities.symmetric
             return
         graph = Graph(probabilities, nodes=nodes, directed=directed)
-        if graph.adjacency.data.max(initial=0) > 1:
+        if (top := graph.adjacency.data.max(initial=0)) > 1 + 1e-6:
             P = graph.adjacency.tocoo()
             worst = P.data.argmax()
             raise ValueError(
@@ -130,6 +130,8 @@ class RandomGraph(Network):
                 f"{P.data[worst]}, above 1. For weights use RandomGraph.from_weights."
             )
         self.nodes, self.ordered = graph.nodes, graph.ordered
+        if top > 1:  # by rounding, as cosines do
+            graph = Graph(graph.adjacency.minimum(1), directed=graph.directed)
         self._operator, self.directed = graph.operator, graph.directed
 
     @classmethod
