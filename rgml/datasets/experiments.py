@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..ranking.overlap import overlap_columns
 
 from .crawls import crawl, link_farm
 from ..graphs.convert import as_graph
@@ -20,6 +19,7 @@ from ..graphs.values import by_node, node_values
 from ..metrics.rankings import order_difference, value_difference
 from ..ranking.crawl import predict_crawl
 from ..ranking.diffusion import diffusion_rank
+from ..ranking.overlap import overlap_columns
 from ..ranking.pagerank import pagerank
 from ..ranking.trust import trustrank
 from ..solvers.blocks import divide
