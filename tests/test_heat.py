@@ -152,3 +152,10 @@ def test_the_kernel_is_the_cosine_of_rows(seed, directed):
 def test_a_huge_kernel_is_refused():
     with pytest.raises(ValueError, match="past the limits"):
         rgml.heat_kernel(sparse.eye_array(20_000))
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_level_heats_are_not_a_vote(normalize):
+    model = rgml.HeatDiffusion(time=1e5, normalize=normalize)
+    labels = model.fit(nx.path_graph(9), {0: "a", 1: "a", 8: "b"}).labels_
+    assert labels.tolist() == ["a"] * 5 + ["b"] * 4

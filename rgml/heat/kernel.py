@@ -55,6 +55,9 @@ def heat_kernel(
     """
     network = ranked_network(graph, "heat_kernel")
     n = network.n_nodes
+    for name, ids in (("rows", rows), ("columns", columns)):
+        if ids is not None and not pd.api.types.is_list_like(ids):
+            raise TypeError(f"{name} must be a list of nodes, such as [{ids!r}].")
     i = np.arange(n) if rows is None else network.rows(rows, "rows")
     j = i if columns is None else network.rows(columns, "columns")
     if n * len(j) > MAX_HELD or n * len(i) > MAX_COMPUTED:

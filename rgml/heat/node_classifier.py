@@ -12,9 +12,9 @@ import numpy as np
 
 from .model import generator
 from ..propagation.classifier import NodeClassifier, check_range
-from ..propagation.probabilities import Scores
+from ..propagation.probabilities import CLEARANCE, Scores
 from ..propagation.task import Task
-from ..solvers.blocks import divide
+from ..solvers.blocks import Factor, divide
 from ..solvers.series import exponential
 
 # %% ../../nbs/4_heat/02_node_classifier.ipynb #2fadd26b
@@ -66,11 +66,15 @@ class HeatDiffusion(NodeClassifier):
             W, s = W.scaled(1.0 * ~task.is_seed), s * ~task.is_seed
         Y = divide(task.Y, task.counts) if self.balanced else task.Y
         F = exponential(W, s, Y, gamma, method=self.method, n_steps=self.n_steps, tol=self.tol)
+        error: Factor = F.error
+        if self.class_mass and not self.clamp:
+            change = abs(W.apply(F.X, plus=F.X, shift=-s))
+            error = np.where(np.einsum("ij->i", change) <= CLEARANCE * F.error * s, np.inf, F.error)
         reached = W.T.reachable(task.is_seed) if self.directed else None
         links = W.T if self.directed else None
         return Scores(
             F.X,
-            F.error,
+            error,
             F.n_iter,
             F.residual,
             class_mass=self.class_mass,
