@@ -1,9 +1,10 @@
 """Accuracy on tables with few labels. Each study writes accuracy_heat_STUDY.csv beside this file.
 
-    python -m benchmarks.accuracy_heat [peers] [tables] [published] [selection]
+    python -m benchmarks.accuracy_heat [peers] [supervised] [tables] [published] [selection]
 
-`peers` and `tables` run other libraries and rgml on the same draws of labels. `published` repeats the
-two protocols of the heat diffusion papers. `selection` compares ways to choose K and beta.
+`peers`, `supervised` and `tables` run other graph libraries, classifiers that see only the labelled rows,
+and rgml, on the same draws of labels. `published` repeats the two protocols of the heat diffusion papers.
+`selection` compares ways to choose K and beta, and keeps their CPU times too.
 """
 
 import sys
@@ -15,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
@@ -47,12 +50,12 @@ def folds(y):
 
 
 def trials(methods, X, y, all_given, **keys):
-    """A record for each method and draw: its accuracy on the hidden labels, and its time."""
+    """A record for each method and draw: its accuracy on the hidden labels, and its CPU time."""
     for draw, given in enumerate(all_given):
         for method, fill in methods.items():
-            start = time.perf_counter()
+            start = time.process_time()
             right = 100 * np.mean((fill(X, given) == y)[given < 0])
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             yield keys | {"method": method, "draw": draw, "accuracy": right, "seconds": seconds}
 
 
@@ -86,6 +89,22 @@ def peers():
             "Laplace": partial(learn, graphlearning.ssl.laplace(W)),
             "Poisson": partial(learn, graphlearning.ssl.poisson(W, solver="gradient_descent")),
         }
+        for share in (0.02, 0.1):
+            yield from trials(methods, X, y, draws(y, share, 5), data=name, share=share)
+
+
+def on_labelled_rows(model):
+    return lambda X, y: model.fit(X[y >= 0], y[y >= 0]).predict(X)
+
+
+def supervised():
+    methods = {
+        "logistic regression": on_labelled_rows(LogisticRegression(max_iter=1000)),
+        "random forest": on_labelled_rows(RandomForestClassifier(random_state=0)),
+    }
+    for name in TABLES:
+        table, y = load(name)
+        X = standardised(table)
         for share in (0.02, 0.1):
             yield from trials(methods, X, y, draws(y, share, 5), data=name, share=share)
 
@@ -133,10 +152,6 @@ def nearest_votes(squares):
     return (ranks < k for k in (1, 3, 5, 7, 11, 15))
 
 
-def svm(X, y):
-    return SVC().fit(X[y >= 0], y[y >= 0]).predict(X)
-
-
 class MarginSVC(SVC):
     """Ranks rows by their margin, since a class with one label cannot be calibrated."""
 
@@ -166,10 +181,6 @@ def heat(**options):
     return transduce(rgml.HeatDiffusionClassifier(scale=False, **options))
 
 
-def heat_on_new_points(X, y):
-    return rgml.HeatDiffusionClassifier(scale=False).fit(X[y >= 0], y[y >= 0]).predict(X)
-
-
 def heat_svm(X, y):
     known = np.flatnonzero(y >= 0)
     G = rgml.heat_kernel(rgml.neighbor_graph(X), columns=known, gamma=3, normalize=True).to_numpy()
@@ -180,7 +191,7 @@ def published():
     methods = {
         "Parzen": partial(leave_one_out, parzen_windows),
         "KNN": partial(leave_one_out, nearest_votes),
-        "SVM": svm,
+        "SVM": on_labelled_rows(SVC()),
         "self-trained SVM": self_trained_svm,
         "NHDC": heat(neighbors="knn", propagating=False),
         "KNN-HDC": heat(neighbors="knn"),
@@ -191,7 +202,7 @@ def published():
         "symmetric HDC": heat(),
     }
     few = {"balanced": heat(balanced=True), "clamped": heat(clamp=True), "heat SVM": heat_svm}
-    many = {"new points": heat_on_new_points}
+    many = {"new points": on_labelled_rows(rgml.HeatDiffusionClassifier(scale=False))}
     for name in ["spiral", *PUBLISHED]:
         X, y = published_table(name)
         methods["consistency"] = consistency(X)
@@ -208,10 +219,10 @@ def selection():
     for name in PUBLISHED:
         X, y = published_table(name)
         for share in (0.1, 0.3):
-            yield from trials(methods, X, y, draws(y, share, 2), data=name, share=share)
+            yield from trials(methods, X, y, draws(y, share, 3), data=name, share=share)
 
 
-STUDIES = {study.__name__: study for study in (peers, tables, published, selection)}
+STUDIES = {study.__name__: study for study in (peers, supervised, tables, published, selection)}
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn|graphlearning")
@@ -221,6 +232,7 @@ if __name__ == "__main__":
         means = results.groupby(keys, sort=False).agg(
             accuracy=("accuracy", "mean"), error=("accuracy", "sem"), seconds=("seconds", "mean")
         )
+        means = means if study == "selection" else means.drop(columns="seconds")
         path = Path(__file__).with_name(f"accuracy_heat_{study}.csv")
         means.round({"accuracy": 2, "error": 2, "seconds": 4}).to_csv(path)
         print(means.groupby(keys[1:], sort=False).mean().round(2).to_string())

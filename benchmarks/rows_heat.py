@@ -9,7 +9,7 @@ from scipy.sparse.linalg import expm_multiply
 
 import rgml
 from benchmarks import inputs
-from benchmarks.harness import compare, relative_error, row
+from benchmarks.harness import compare, read_csv, relative_error, row
 
 
 def generator(A, normalize):
@@ -163,6 +163,72 @@ def heat_table_iris():
 def transductive_iris():
     """TransductiveClassifier, iris"""
     return table_against_spreading(rgml.TransductiveClassifier(), *iris())
+
+
+def letter():
+    table = read_csv("letter", "table")
+    truth = table.pop(table.columns[-1]).factorize()[0]
+    return table.to_numpy(float), truth, inputs.hide(truth, 0.1)
+
+
+@row(speedup=2)
+def heat_table_letter():
+    """HeatDiffusionClassifier, letter"""
+    return table_against_spreading(rgml.HeatDiffusionClassifier(), *letter())
+
+
+@row(speedup=2)
+def transductive_letter():
+    """TransductiveClassifier, letter"""
+    return table_against_spreading(rgml.TransductiveClassifier(), *letter())
+
+
+def prediction_against_spreading(X, y, new):
+    from sklearn.semi_supervised import LabelSpreading
+
+    ours = rgml.HeatDiffusionClassifier().fit(X, y)
+    peer = LabelSpreading(kernel="knn", n_neighbors=10, n_jobs=-1).fit(X, y)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        assert np.mean(ours.predict(new) == peer.predict(new)) > 0.7
+        return compare(
+            lambda: ours.predict(new), lambda: peer.predict(new), against="LabelSpreading"
+        )
+
+
+@row(speedup=2)
+def table_predict():
+    """Predicting 10,000 new rows from a fitted table of 20,000 x 64"""
+    X, truth, _ = points(30_000, 64)
+    return prediction_against_spreading(X[:20_000], inputs.hide(truth[:20_000], 0.1), X[20_000:])
+
+
+@row(speedup=1)
+def table_predict_iris():
+    """Predicting new rows, iris"""
+    X, _, y = iris()
+    return prediction_against_spreading(X, y, X + 0.01)
+
+
+@row(speedup=2)
+def heat_table_selection():
+    """Choosing K and beta by dependency, 500 x 3"""
+    X, truth = rgml.datasets.spiral(500)
+    y = inputs.hide(truth, 0.1)
+    ours, peer = (rgml.HeatDiffusionClassifier(select=way) for way in ("dependency", "cv"))
+    return compare(lambda: ours.fit(X, y), lambda: peer.fit(X, y), against="rgml's select='cv'")
+
+
+@row(speedup=1)
+def labeled_folds():
+    """LabeledKFold, 1 M rows"""
+    from sklearn.model_selection import StratifiedKFold
+
+    y = inputs.hide(np.arange(1_000_000) % 10, 0.1)
+    return compare(
+        lambda: list(rgml.LabeledKFold().split(y, y)),
+        lambda: list(StratifiedKFold(shuffle=True, random_state=0).split(y, y)),
+        against="StratifiedKFold",
+    )
 
 
 @row(memory_gb=4, slow=True)
