@@ -4,7 +4,8 @@
 accuracy_auto.csv. The peers' rows are computed only where they are missing. The name "content" stands
 for the studies with words and views, which go to accuracy_auto_content.csv.
 
-The model was designed on draws 0 to 19 of these same networks; the stored figures use draws from 100.
+The model was designed on draws 0 to 19 of these networks, Twitter's mentions and wine aside; the stored
+figures use draws from 100.
 Peers get the undirected, unweighted graph, and `classify` gets the links with their direction.
 """
 
@@ -27,6 +28,7 @@ BUDGETS = {"5 a class": {"per_class": 5}, "10%": {"share": 0.1}}
 SITES = [f"webkb-{site}" for site in ("cornell", "texas", "washington", "wisconsin")]
 REAL = ["cora", "citeseer", "pubmed", "polblogs", "adjnoun", "weddell-sea", *SITES]
 REAL += ["twitter-olympics/follows"]
+OTHERS = ["twitter-olympics/mentions", "wine, 10 nearest", "grid"]
 
 
 def planted(n_classes, inside):
@@ -59,6 +61,17 @@ def whole_network(name):
         sizes, mixing, options = GENERATED[name]
         graph, labels = rgml.datasets.block_model(sizes, mixing, **options)
         return graph.adjacency, labels
+    if name == "grid":
+        grid = nx.grid_2d_graph(30, 30)
+        regions = np.array([(i > 9) + 2 * (j > 17) for i, j in grid])
+        return nx.to_scipy_sparse_array(grid, dtype=float), regions
+    if name == "wine, 10 nearest":
+        from sklearn.datasets import load_wine
+        from sklearn.neighbors import kneighbors_graph
+
+        X, y = load_wine(return_X_y=True)
+        A = sparse.csr_array(kneighbors_graph(X / X.std(axis=0), 10))
+        return A.maximum(A.T), y
     labels = text_table(name.split("/")[0], "labels").set_index("node")["label"]
     edges = text_table(name, "edges").query("source != target")[["source", "target"]]
     directed = name not in ("pubmed", "adjnoun")
@@ -109,7 +122,7 @@ def peer_methods(W):
 def measure(name, table):
     """The rows for one network, reusing the peers' rows in `table`."""
     A, y = largest_component(name)
-    draws = range(FIRST_DRAW, FIRST_DRAW + (20 if name in REAL else 5))
+    draws = range(FIRST_DRAW, FIRST_DRAW + (5 if name in GENERATED else 20))
     rows = table.query("network == @name and method != 'rgml'").to_dict("records")
     peers = {} if rows else peer_methods(A.maximum(A.T))
     for budget, size in BUDGETS.items():
@@ -134,28 +147,24 @@ def measure(name, table):
     return pd.DataFrame(rows)
 
 
-def content(n_splits=4):
+def content():
     """Macro-F1 with links and words, or with several views."""
     from benchmarks.accuracy_hypergraphs import score, studies
 
+    n_splits = {"Cora": 10, "Citeseer": 10, "WebKB": 10, "Twitter Olympics": 3}
     for data, labels, percentages, methods in studies():
-        for unknown in percentages if "," not in data else []:
-            splits = range(FIRST_DRAW, FIRST_DRAW + n_splits)
+        for unknown in percentages if data in n_splits else []:
+            splits = range(FIRST_DRAW, FIRST_DRAW + n_splits[data])
             scores = [score(methods["classify"], labels, unknown, split) for split in splits]
-            yield {
-                "data": data,
-                "unknown": unknown,
-                "splits": n_splits,
-                "macro_f1": np.mean(scores),
-            }
+            yield data, unknown, np.mean(scores), np.std(scores, ddof=1), len(scores)
 
 
 def main(names):
     warnings.simplefilter("ignore")  # the peers warn of much
-    for name in names or [*REAL, *GENERATED, "content"]:
+    for name in names or [*REAL, *OTHERS, *GENERATED, "content"]:
         if name == "content":
-            path = OUTPUT.with_stem("accuracy_auto_content")
-            pd.DataFrame(content()).round(4).to_csv(path, index=False)
+            table = pd.DataFrame(content(), columns=["data", "unknown", "macro_f1", "sd", "splits"])
+            table.round(4).to_csv(OUTPUT.with_stem("accuracy_auto_content"), index=False)
             continue
         empty = pd.DataFrame(columns=["network", "method"])
         table = pd.read_csv(OUTPUT) if OUTPUT.exists() else empty

@@ -54,6 +54,55 @@ def test_a_long_path_splits_at_the_middle():
     assert labels.tolist() == ["a"] * 500 + ["b"] * 500
 
 
+def test_a_mesh_with_unequal_regions_is_as_good_as_the_harmonic_field():
+    grid = nx.grid_2d_graph(24, 24)
+    truth = pd.Series([int(i > 5) + 2 * (j > 15) for i, j in grid])
+    A, found = nx.to_scipy_sparse_array(grid), []
+    for draw in range(3):
+        seeds = sample_labels(truth, per_class=6, random_state=draw)
+        models = [None, rgml.HarmonicField(class_mass=False), rgml.PoissonLearning()]
+        found.append([judged(A, truth, seeds, model=model)[0] for model in models])
+    auto, harmonic, poisson = np.mean(found, axis=0)
+    assert auto > harmonic - 0.03 and auto > poisson + 0.03
+
+
+def test_three_labels_a_side_reveal_that_unlike_nodes_link():
+    graph, truth = block_model([200] * 2, 10 - 9 * np.eye(2))
+    for draw in range(3):
+        assert judged(graph, truth, sample_labels(truth, per_class=3, random_state=draw))[0] > 0.95
+
+
+def test_an_unlabelled_side_takes_the_classes_of_its_neighbours():
+    graph, truth = block_model([150] * 4, np.kron(1 - np.eye(2), 1 + 4 * np.eye(2)))
+    for draw in range(4):
+        seeds = sample_labels(truth[truth < 2], per_class=10, random_state=draw)
+        assert judged(graph, truth % 2, seeds)[0] > 0.9
+
+
+def test_a_quota_of_labels_does_not_hide_the_class_frequencies():
+    truth = pd.Series(np.arange(1000) < 100)
+    gains = []
+    for draw in range(5):
+        X = np.random.default_rng(draw).normal(2.0 * truth.to_numpy()[:, None])
+        seeds = sample_labels(truth, per_class=40, random_state=draw)
+        best_if_equal = np.mean(((X[:, 0] > 1) == truth).drop(seeds.index))
+        accuracy = judged(sparse.csr_array((1000, 1000)), truth, seeds, features=X)[0]
+        gains.append(accuracy - best_if_equal)
+    assert np.mean(gains) > 0.03
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [nx.complete_graph(8), nx.star_graph(7), nx.cycle_graph(8), nx.empty_graph(8)],
+    ids=["clique", "star", "cycle", "no links"],
+)
+def test_symmetric_graphs_give_the_same_valid_answer_every_time(graph):
+    seeds = {1: "a", 2: "a", 5: "b", 6: "b"}
+    first, again = (rgml.AutoPropagation().fit(graph, seeds).proba_ for _ in range(2))
+    assert_allclose(first.sum(axis=1), 1)
+    assert first.equals(again)
+
+
 def test_small_components_follow_their_own_seeds():
     graph, truth = block_model([100] * 3, LIKE)
     pairs = sparse.kron(sparse.eye_array(30), nx.to_numpy_array(nx.path_graph(4)))

@@ -32,9 +32,10 @@ class MultilabelAutoPropagation(AutoPropagation):
 
 
 def given_labels(network: Network, labels: Any, unlabeled: Hashable) -> pd.DataFrame:
-    """Each distinct `node` and `label` that the user gave."""
+    """Each distinct `node` and `label` that the user gave, in order of class."""
     ids, codes, classes = parse_labels(network, labels, unlabeled)
-    given = pd.DataFrame({"node": ids[codes >= 0], "label": classes[codes[codes >= 0]]})
+    by_class = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+    given = pd.DataFrame({"node": ids[by_class], "label": classes[codes[by_class]]})
     return given if ids.is_unique else given.drop_duplicates()
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray
-from ..hypergraphs.folds import macro_f1
 
 from .classification import configured, default_model, given_labels
 from ..graphs.convert import as_network
+from ..hypergraphs.folds import macro_f1
 from ..propagation.classifier import NodeClassifier, check_count
 from ..propagation.dealing import stratified_folds
 from ..propagation.task import Task
@@ -53,10 +53,8 @@ def _guesses(model: NodeClassifier, task: Task, n_splits: int, random_state: int
     nodes, first, owner = np.unique(task.rows, return_index=True, return_inverse=True)
     if len(nodes) < 2 or task.counts.max() < 2:
         raise ValueError("evaluate hides labels, so it needs at least two labels of some class.")
-    folds, guess = (
-        stratified_folds(task.codes[first], n_splits, random_state),
-        np.full(len(nodes), -1),
-    )
+    folds = stratified_folds(task.codes[first], n_splits, random_state)
+    guess = np.full(len(nodes), -1)
     with threads(model.n_jobs), progress(type(model).__name__, folds.max() + 1) as bar:
         for fold in np.unique(folds):
             model._fit(task.keeping(folds[owner] != fold))

@@ -17,7 +17,7 @@ from ..solvers.blocks import divide, to_host
 def communities(links: Links, Q: ndarray, unknown: ndarray) -> Evidence:
     """What the current probabilities Q of a node's neighbours, and of its surroundings, say."""
     d = links.d.astype(links.dtype)
-    X = links.P @ links.block(divide(Q, d @ Q / d.sum()))
+    X = links.P @ links.block(divide(Q, divide(d @ Q, d.sum())))
     votes, total = to_host(X) * (2 * d / Q.shape[1])[:, None], X.copy()
     for _ in range(5):
         X = links.P @ X

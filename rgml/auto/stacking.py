@@ -71,7 +71,5 @@ class AutoPropagation(NodeClassifier):
         self.majority_accuracy_ = stack.accuracy(np.tile(task.counts, (len(stack.y), 1)))
 
         only_class = np.count_nonzero(task.counts) == 1
-        Q = np.ones(task.shape) * (task.counts > 0) if only_class else stack.probabilities(last)
-        return Scores(
-            np.array(Q, float, order="C"), n_iter=self.n_rounds, reached=stack.reached[-1]
-        )
+        Q = np.ones(task.shape) * (task.counts > 0) if only_class else stack.answer(last)
+        return Scores(Q, n_iter=self.n_rounds, reached=stack.reached[-1])
