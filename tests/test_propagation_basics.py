@@ -163,3 +163,17 @@ def test_drawings_read_labels_as_models_do():
         rgml.plot.graph(PATH, {"ghost": "a"})
     with pytest.raises(ValueError, match="no place for 1"):
         rgml.plot.graph(PATH, positions={0: (0, 0)})
+
+
+def test_class_mass_respects_many_uneven_classes():
+    sizes = (900 / np.arange(1, 31) ** 1.2).astype(int)
+    graph, y = rgml.datasets.block_model(sizes, 1 + np.diag(sizes.sum() / sizes / 3), tail=3)
+    graph, y = rgml.datasets.largest_component(graph, y)
+    seeds = rgml.datasets.sample_labels(y, share=0.1)
+    default, plain, equal = (
+        (rgml.HarmonicField(class_mass=rule).fit(graph, seeds).labels_ == y)
+        .drop(seeds.index)
+        .mean()
+        for rule in (True, False, "equal")
+    )
+    assert default > plain - 0.04 and default > equal + 0.08

@@ -49,6 +49,10 @@ class _Drawing:
             check_count("max_nodes", max_nodes)
         self.rows = _neighbourhood(A, max_nodes or (MAX_NODES if positions is None else MAX_EDGES))
         self.nodes, A = self.network.nodes[self.rows], A[self.rows][:, self.rows]
+        if isinstance(positions, pd.DataFrame) and not isinstance(positions.index, pd.RangeIndex):
+            rows = self._rows(as_index(positions.index), "positions")
+            places = positions.to_numpy(float)[rows >= 0, :2]
+            positions = dict(zip(self.network.nodes[rows[rows >= 0]], places))
         if positions is None:
             layout = nx.spring_layout(nx.Graph(A), weight=None, seed=1, iterations=100)
             self.xy = np.array([layout[i] for i in range(len(self.rows))])
@@ -146,7 +150,7 @@ def graph(
     graph : any kind of network
     labels : dict, Series, array, or the name of a node attribute, optional
         As for a node classifier; a dict makes -1 a class.
-    positions : dict by node, or array of shape (n_nodes, 2), optional
+    positions : dict or DataFrame by node, or array of shape (n_nodes, 2), optional
         By default a seeded spring layout.
     legend : bool, default True
     max_nodes : int, optional

@@ -63,8 +63,8 @@ class DummyLabelClassifier(LinearClassifier):
     ----------
     beta : float above 1, default 2
         Larger values make walks likelier to continue.
-    class_mass : bool, default False
-        Rescale the classes so that their totals follow the seed counts. `scores_` is not rescaled.
+    class_mass : bool or str, default False
+        As for `HarmonicField`.
 
     Attributes
     ----------
@@ -74,7 +74,7 @@ class DummyLabelClassifier(LinearClassifier):
     """
 
     beta: float = 2
-    class_mass: bool = False
+    class_mass: bool | str = False
 
     accepts = ("graph", "random graph")
     multilabel = True

@@ -36,10 +36,10 @@ def encode_labels(values: Any, unlabeled: Hashable = "auto") -> tuple[ndarray, p
         raise TypeError(f"Each class must be hashable: {error}.") from None
     found = uniques.tolist()
     if unlabeled == "auto":
-        if set(found) == {-1, 1}:
+        if set(found) - {""} == {-1, 1}:
             raise _ambiguous("just -1 and 1", -1)
         unlabeled = -1
-    kept = [i for i, label in enumerate(found) if label != unlabeled]
+    kept = [i for i, label in enumerate(found) if label not in (unlabeled, "")]
     with suppress(TypeError):
         kept = sorted(kept, key=found.__getitem__)
     renumber = np.full(len(found) + 1, -1)

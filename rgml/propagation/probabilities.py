@@ -55,15 +55,14 @@ class Scores:
 CLEARANCE = 10
 
 
-def _decisiveness(F: ndarray, rows: ndarray, pieces: ndarray, factors: ndarray) -> ndarray:
-    """For each component, 0 if its `rows` of `F * factors` are even, 1 if each has a single class."""
+def _spread(F: ndarray, rows: ndarray, pieces: ndarray, factors: ndarray) -> ndarray:
+    """Each component's root mean square, over `rows` of `F * factors`, of deviation over mean."""
     stride = 1 + np.bincount(pieces[rows]) // 20_000
     rows = rows[np.arange(len(rows)) % stride[pieces[rows]] == 0]
     shares = to_host(F[module_of(F).asarray(rows)]) * factors[pieces[rows]]
     squares = divide(np.einsum("ij,ij->i", shares, shares), np.einsum("ij->i", shares) ** 2)
     mean = divide(*(np.bincount(pieces[rows], w, len(factors)) for w in (squares, None)))
-    even = 1 / np.count_nonzero(factors, axis=1).clip(2)
-    return (mean - even).clip(0) / (1 - even)
+    return np.sqrt((mean * np.count_nonzero(factors, axis=1) - 1).clip(0))
 
 
 def class_mass_factors(task: Task, F: ndarray, voters: ndarray, rule: bool | str) -> ndarray:
@@ -78,7 +77,7 @@ def class_mass_factors(task: Task, F: ndarray, voters: ndarray, rule: bool | str
     equal = divide(1.0, component_sums(pieces, voters, F))
     counts = np.zeros(equal.shape)
     np.add.at(counts, (pieces[task.rows], task.codes), 1)
-    trust = np.minimum(1, 2 * _decisiveness(F, rows, pieces, equal))
+    trust = np.minimum(1, _spread(F, rows, pieces, equal) / 2)
     others = np.bincount(pieces[rows], minlength=len(equal)) - 1
     strength = divide(others, counts.sum(axis=1)).clip(0, 1)
     factors = np.where(equal > 0, (equal * (counts + 1) ** trust[:, None]) ** strength[:, None], 1)
