@@ -35,13 +35,14 @@ def networks():
     models = {
         "harmonic, plain": rgml.HarmonicField(class_mass=False),
         "harmonic": rgml.HarmonicField(),
+        "consistency": rgml.LocalGlobalConsistency(),
+        "MultiRankWalk": rgml.MultiRankWalk(),
         "Poisson": rgml.PoissonLearning(),
         "Adsorption": rgml.Adsorption(),
         "MAD": rgml.ModifiedAdsorption(),
         "MAD, class mass": rgml.ModifiedAdsorption(class_mass=True),
         "two-step, plain": rgml.TwoStepPropagation(class_mass=False),
         "two-step": rgml.TwoStepPropagation(),
-        "cosine, plain": rgml.CosinePropagation(class_mass=False),
         "cosine": rgml.CosinePropagation(),
         "cosine, rank 7": rgml.CosinePropagation(rank=7),
         "beliefs": rgml.LinearBeliefPropagation(),
@@ -87,28 +88,22 @@ def tags():
     graph, seeds, truth = mathoverflow()
     n_labels, rows = seeds.nunique(), []
     rank, even = rgml.metrics.mean_reciprocal_rank, rgml.metrics.break_even_point
-    for share, depth in [(3, 4), (3, 2), (3, 8), (6, 4), (12, 4)]:
+    for share, depth in [(3, 2), (3, 4), (3, 8), (6, 4), (12, 4), (24, 4)]:
         model = rgml.SketchedAdsorption(width=n_labels // share // depth, depth=depth)
         top = model.fit(graph, seeds).top_labels(50)
-        rows.append((f"sketch, {model.width_} x {depth}", model.width_ * depth, rank(truth, top)))
-        print(rows[-1], model.n_iter_, flush=True)
-    for name, Model in {
-        "MAD": rgml.ModifiedAdsorption,
-        "Adsorption": rgml.Adsorption,
-        "harmonic field": HarmonicForSeveralLabels,
-    }.items():
-        del model
-        model = Model().fit(graph, seeds)
-        reached = (model.status_ != "unreached")[truth.index.unique()]
-        judged = truth[truth.index.isin(reached.index[reached])]
-        mrr = rank(judged, model.proba_) * reached.mean()  # an unreached question earns 0
-        rows.append((name, n_labels, mrr, even(truth, model.proba_), even(truth, model.scores_)))
-        print(rows[-1], model.n_iter_, flush=True)
+        rows.append(("sketch", model.width_, depth, rank(truth, top), np.nan))
+    for name, Model, options in [
+        ("MAD", rgml.ModifiedAdsorption, {}),
+        ("MAD, class mass", rgml.ModifiedAdsorption, {"class_mass": True}),
+        ("Adsorption", rgml.Adsorption, {}),
+        ("harmonic field", HarmonicForSeveralLabels, {}),
+    ]:
+        proba = Model(**options).fit(graph, seeds).proba_
+        rows.append((name, n_labels, 1, rank(truth, proba), even(truth, proba)))
     commonest = seeds.value_counts().rank(ascending=False)
-    rows.append(
-        ("commonest tags", 0, (1 / truth.map(commonest)).fillna(0).groupby(level=0).max().mean())
-    )
-    columns = ["model", "cells", "reciprocal rank", "break-even, proba_", "break-even, scores_"]
+    guessed = (1 / truth.map(commonest)).fillna(0).groupby(level=0).max().mean()
+    rows.append(("commonest tags", n_labels, 1, guessed, np.nan))
+    columns = ["model", "width", "depth", "reciprocal rank", "break-even point"]
     return pd.DataFrame(rows, columns=columns).round(4)
 
 

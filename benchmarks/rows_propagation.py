@@ -24,6 +24,12 @@ def karate():
     return nx.to_scipy_sparse_array(nx.karate_club_graph(), weight=None, dtype=float), y
 
 
+def karate_sides():
+    return karate()[0], np.array(
+        [c == "Officer" for _, c in nx.karate_club_graph().nodes("club")], int
+    )
+
+
 def poisson_against_graphlearning(A, y):
     import graphlearning
 
@@ -90,6 +96,24 @@ def cosine_step(A, Y):
     return lambda F: 0.9 * (G @ (G.T @ F)) + 0.1 * Y
 
 
+def consistency_step(A, Y):
+    root = sparse.diags_array(A.sum(axis=1) ** -0.5)
+    S = root @ A @ root
+    return lambda F: 0.9 * (S @ F) + 0.1 * Y
+
+
+def multirankwalk_step(A, Y):
+    P, R = A @ sparse.diags_array(0.85 / A.sum(axis=1)), 0.15 * Y / Y.sum(axis=0)
+    return lambda F: P @ F + R
+
+
+def quadratic_step(A, Y):
+    d = A.sum(axis=1)
+    a = Y.sum(axis=1) + d / d.mean() + 0.01
+    P, R = sparse.diags_array(1 / (a * d.mean())) @ A, Y / a[:, None]
+    return lambda F: P @ F + R
+
+
 def belief_step(A, Y):
     from scipy.sparse.linalg import eigsh
 
@@ -147,13 +171,60 @@ for name, model, step in [
         )
 
 
+for name, model, step in [
+    ("consistency", "LocalGlobalConsistency", consistency_step),
+    ("multirankwalk", "MultiRankWalk", multirankwalk_step),
+    ("quadratic", "QuadraticPropagation", quadratic_step),
+]:
+    add_row(
+        f"{name}_karate",
+        f"{model}, karate club",
+        lambda m=model, s=step: against_iteration(getattr(rgml, m), s, *karate()),
+    )
+
+
+@row(speedup=2)
+def cosine_low_rank():
+    """CosinePropagation of rank 10, heavy-tailed graph of 50,000 nodes"""
+    from scipy.sparse.linalg import svds
+
+    A, y = inputs.heavy_tailed(**LARGE)
+
+    def ours():
+        return rgml.CosinePropagation(rank=10).fit(A, y).scores_
+
+    def peer():
+        Y, N = y[:, None] == np.arange(10), sparse.diags_array((A**2).sum(axis=1) ** -0.5) @ A
+        U, root, _ = svds(sparse.diags_array((N @ N.sum(axis=0)) ** -0.5) @ N, 10, tol=1e-3, rng=0)
+        return 0.1 * (Y + U * (0.9 * root**2 / (1 - 0.9 * root**2)) @ (U.T @ Y))
+
+    assert relative_error(ours(), peer()) < 1e-6
+    return compare(ours, peer, against="SciPy")
+
+
 @row(speedup=2)
 def two_step_grid():
     """TwoStepPropagation, 300 x 300 grid"""
     return against_iteration(rgml.TwoStepPropagation, two_step_step, *inputs.grid(300))
 
 
-@row(memory_gb=3)
+@row()
+def sketch_karate():
+    """SketchedAdsorption, each member's three nearest in the karate club"""
+    A, names = karate()[0], np.arange(34)
+
+    def peer():
+        step, F = mad_step(A, np.eye(34)), np.zeros((34, 34))
+        for _ in range(10):
+            F = step(F)
+        return np.argsort(-F)[:, :3]
+
+    return compare(
+        lambda: rgml.SketchedAdsorption().fit(A, names).top_labels(3), peer, against="SciPy"
+    )
+
+
+@row(memory_gb=3, slow=True)
 def sketch_100k_labels():
     """SketchedAdsorption, 100,000 labels on 100,000 nodes, and each node's top 5"""
     graph, _ = rgml.datasets.heavy_tailed(100_000, 500_000)
@@ -238,6 +309,12 @@ def local_cluster_heavy_tailed():
 
 
 @row()
+def local_push_karate():
+    """Local push, karate club"""
+    return push_against_networkit(karate()[0], 1)
+
+
+@row()
 def local_cluster_karate():
     """Local cluster, karate club"""
     return push_against_networkit(karate()[0], 1, cluster=True)
@@ -301,17 +378,25 @@ def power_iteration_large():
 @row()
 def power_iteration_karate():
     """Power iteration clustering, karate club"""
-    return clustering_against_scipy(
-        karate()[0], [c for _, c in nx.karate_club_graph().nodes("club")]
-    )
+    return clustering_against_scipy(*karate_sides())
 
 
-@row()
-def mixing_large():
-    """Mixing summary, heavy-tailed graph of 50,000 nodes, already built"""
+def seeds_against_igraph(A, y):
     import igraph
 
-    A, y = all_labels()
+    graph, theirs = rgml.Graph(A), igraph.Graph(np.transpose(sparse.triu(A).nonzero()).tolist())
+
+    def peer():
+        order = np.argsort(-np.array(theirs.pagerank()), kind="stable")
+        return order[: 1 + np.unique(y[order], return_index=True)[1].max()]
+
+    assert list(rgml.select_seeds(graph, y, 1)) == list(peer())
+    return compare(lambda: rgml.select_seeds(graph, y, 1), peer, against="igraph")
+
+
+def mixing_against_igraph(A, y):
+    import igraph
+
     graph, theirs = rgml.Graph(A), igraph.Graph(np.transpose(sparse.triu(A).nonzero()).tolist())
     ours, peer = (
         lambda: rgml.metrics.mixing_summary(graph, y),
@@ -321,13 +406,24 @@ def mixing_large():
     return compare(ours, peer, against="igraph", note="the peer gives the coefficient alone")
 
 
-@row(speedup=2)
-def retrieval_measures_large():
-    """Reciprocal rank and break-even point, 20,000 nodes by 100 classes"""
+for name, title, against, speedup in [
+    ("select_seeds", "Seeds in PageRank order", seeds_against_igraph, 2),
+    ("mixing", "Mixing summary", mixing_against_igraph, None),
+]:
+    add_row(
+        f"{name}_large",
+        f"{title}, heavy-tailed graph of 50,000 nodes, already built",
+        lambda f=against: f(*all_labels()),
+        speedup=speedup,
+    )
+    add_row(f"{name}_karate", f"{title}, karate club", lambda f=against: f(*karate_sides()))
+
+
+def measures_against_scipy(n, n_classes):
     from scipy.stats import rankdata
 
     rng = np.random.default_rng(0)
-    F, y = rng.random((20_000, 100)), rng.integers(100, size=20_000)
+    F, y = rng.random((n, n_classes)), rng.integers(n_classes, size=n)
 
     def ours():
         return rgml.metrics.mean_reciprocal_rank(y, F), rgml.metrics.break_even_point(y, F)
@@ -340,3 +436,15 @@ def retrieval_measures_large():
 
     assert relative_error(ours(), peer()) < 1e-9
     return compare(ours, peer, against="SciPy")
+
+
+@row(speedup=2)
+def retrieval_measures_large():
+    """Reciprocal rank and break-even point, 20,000 nodes by 100 classes"""
+    return measures_against_scipy(20_000, 100)
+
+
+@row()
+def retrieval_measures_tiny():
+    """Reciprocal rank and break-even point, 34 nodes by 2 classes"""
+    return measures_against_scipy(34, 2)
