@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import cg, eigsh
 
 import rgml
@@ -185,6 +185,12 @@ def segment_karate():
     return segmentation(A, A)
 
 
+def register(run, name, title, speedup):
+    """Make a generated row a name of this module, so that its own process can find it."""
+    run.__name__, run.__qualname__, run.__doc__ = name, name, title
+    globals()[name] = row(speedup=speedup)(run)
+
+
 def structure(name, title, ours, peer, against, large=(20_000, 40_000), prepare=None):
     """A small and a large row. `ours` and `peer` take a hypergraph, and their answers must agree."""
     for suffix, (n, m), target in (("_small", (50, 100), None), ("", large, 2)):
@@ -194,16 +200,24 @@ def structure(name, title, ours, peer, against, large=(20_000, 40_000), prepare=
             theirs = prepare(hypergraph) if prepare else hypergraph.incidence
             calls = lambda: ours(Hypergraph(hypergraph)), lambda: peer(theirs)
             assert relative_error(calls[0](), calls[1]()) < 1e-5
-            return compare(*calls, against=against, repeats=3 if n < 100 else 1)
+            return compare(*calls, against=against, repeats=3 if n < 100 else 2)
 
-        run.__name__, run.__doc__ = f"hypergraph_{name}{suffix}", f"{title}, {m:,} hyperedges"
-        row(speedup=target)(run)
+        register(run, f"hypergraph_{name}{suffix}", f"{title}, {m:,} hyperedges", target)
 
 
 def as_xgi(hypergraph):
     import xgi
 
-    return xgi.Hypergraph(lists_of(hypergraph))
+    theirs = xgi.Hypergraph()
+    theirs.add_nodes_from(hypergraph.nodes.tolist())
+    theirs.add_edges_from(lists_of(hypergraph))
+    return theirs
+
+
+def xgi_star(hypergraph):
+    import xgi
+
+    return xgi.to_bipartite_graph(hypergraph)
 
 
 def as_cliques(hypergraph):
@@ -268,6 +282,122 @@ structure(
 )
 
 
+def thirds(H):
+    return np.arange(H.shape[0]) % 3
+
+
+def scipy_modularity(H):
+    K, S = walk_matrix(H), sparse.csr_array(np.eye(3)[thirds(H)])
+    between = (S.T @ K @ S).toarray() / K.sum()
+    return between.trace() - (between.sum(axis=1) ** 2).sum()
+
+
+def scipy_sweep(H):
+    K = walk_matrix(H)
+    d = K.sum(axis=1)
+    cuts, volumes = (d - 2 * sparse.tril(K).sum(axis=1)).cumsum(), d.cumsum()
+    return cuts[:-1] / np.minimum(volumes, d.sum() - volumes)[:-1]
+
+
+def scipy_hellinger(H):
+    Y = np.eye(3)[thirds(H)]
+    N, counts = H.T @ Y, Y.sum(axis=0)
+    p, q = N / counts, (N.sum(axis=1, keepdims=True) - N) / (counts.sum() - counts)
+    weights = ((np.sqrt(p) - np.sqrt(q)) ** 2 * (p == p.max(axis=1, keepdims=True))).max(axis=1)
+    return weights + 1e-6 * weights.mean()
+
+
+def scipy_cliques(H):
+    K = H @ H.T
+    return (K - sparse.diags_array(K.diagonal())).sum(axis=1)
+
+
+structure(
+    "modularity",
+    "Modularity",
+    lambda h: rgml.modularity(h, thirds(h.nodes)),
+    scipy_modularity,
+    "SciPy",
+)
+structure(
+    "sweep",
+    "Sweep",
+    lambda h: rgml.sweep(h, -np.arange(float(h.n_nodes)))[:-1],
+    scipy_sweep,
+    "SciPy",
+)
+structure(
+    "weights",
+    "Hellinger weights",
+    lambda h: rgml.hyperedge_weights(h, thirds(h.nodes)),
+    scipy_hellinger,
+    "SciPy",
+)
+structure(
+    "eigenvector",
+    "Eigenvector centrality",
+    lambda h: rgml.centrality(h, method="eigenvector"),
+    lambda H: abs(eigsh(walk_matrix(H), 1, which="LA", tol=1e-10)[1][:, 0]),
+    "SciPy",
+)
+structure(
+    "pagerank",
+    "PageRank",
+    rgml.centrality,
+    lambda graph: graph.pagerank(weights="weight"),
+    "igraph, cliques built",
+    (10_000, 20_000),
+    as_cliques,
+)
+structure(
+    "distances",
+    "Distances from 50 nodes",
+    lambda h: h.distances(range(50)),
+    lambda H: dijkstra(star(H), indices=range(50), unweighted=True)[:, : H.shape[0]] / 2,
+    "SciPy",
+)
+structure(
+    "clique_expansion",
+    "Clique expansion",
+    lambda h: h.clique_expansion().operator.degrees,
+    scipy_cliques,
+    "SciPy",
+)
+structure(
+    "star_expansion",
+    "Star expansion",
+    lambda h: h.star_expansion().operator.degrees,
+    lambda h: [degree for _, degree in sorted(xgi_star(h).degree)],
+    "XGI",
+    prepare=as_xgi,
+)
+
+
+@row(speedup=2)
+def hypergraph_from_memberships():
+    """Hypergraph from a DataFrame of 200,000 memberships"""
+    import xgi
+
+    nodes, edges = planted(10_000, 20_000)[0].incidence.tocoo().coords
+    frame = pd.DataFrame({"node": nodes, "edge": edges})
+    ours, peer = lambda: Hypergraph(frame), lambda: xgi.from_bipartite_pandas_dataframe(frame)
+    assert ours().n_edges == peer().num_edges
+    return compare(ours, peer, against="XGI")
+
+
+@row(speedup=2)
+def hypergraph_from_links():
+    """Hypergraph of the neighbourhoods in a graph of 200,000 edges"""
+    import xgi
+
+    A = inputs.heavy_tailed(n_nodes=20_000, n_edges=200_000)[0]
+
+    def peer():
+        return xgi.from_incidence_matrix(A + sparse.eye_array(A.shape[0]))
+
+    return compare(lambda: Hypergraph.from_links(A), peer, against="XGI")
+
+
 @row(speedup=2)
 def hypergraph_spectral_clustering():
     """Spectral clustering, 20,000 hyperedges"""
@@ -288,7 +418,7 @@ def hypergraph_spectral_clustering():
 
 
 def on_papers(name, title, call, large, peer=None):
-    """A small and a large row on generated papers. The peer, if any, is the content classifier alone."""
+    """A small and a large row on generated papers. The peer, if any, must give the same labels."""
     for suffix, n in (("_small", 600), ("", large)):
 
         def run(n=n):
@@ -296,23 +426,91 @@ def on_papers(name, title, call, large, peer=None):
             seeds = rgml.datasets.sample_labels(topics, share=0.2)
             views = rgml.Views([links, Hypergraph.from_incidence(words)])
             data = {"links": links, "words": words, "views": views, "seeds": seeds}
+            if peer:
+                same = (call(**data).labels_ == peer(**data))[links.operator.degrees > 0]
+                assert same.drop(seeds.index, errors="ignore").mean() > 0.99
             other = peer and (lambda: peer(**data))
-            return compare(lambda: call(**data), other, against="scikit-learn + SciPy", repeats=1)
+            return compare(lambda: call(**data), other, against="scikit-learn + SciPy", repeats=2)
 
-        run.__name__, run.__doc__ = name + suffix, f"{title}, {n:,} papers with links and words"
-        row()(run)
+        target = 2 if peer and not suffix else None
+        register(run, name + suffix, f"{title}, {n:,} papers with links and words", target)
+
+
+def regression(X, seeds):
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(C=10, max_iter=1000).fit(X[seeds.index.to_numpy()], seeds)
+
+
+def content(links, words, seeds):
+    """The unit rows of words, the walk, the seeds' rows and classes, and the probabilities."""
+    from sklearn.preprocessing import normalize
+
+    X, P = normalize(words), normalize(links.adjacency, "l1")
+    return X, P, seeds.index.to_numpy(), np.eye(3)[seeds], regression(X, seeds).predict_proba(X)
 
 
 def scipy_relaxation(links, words, seeds, **_):
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import normalize
-
-    X, P, known = normalize(words), normalize(links.adjacency, "l1"), seeds.index.to_numpy()
-    F = Z = LogisticRegression(C=10, max_iter=1000).fit(X[known], seeds).predict_proba(X)
-    for _ in range(20):
+    _, P, known, Y, Z = content(links, words, seeds)
+    F = Z
+    for _ in range(20):  # 0.5**20 is 1e-6
         F = (Z + P @ F) / 2
-        F[known] = np.eye(3)[seeds]
+        F[known] = Y
     return F.argmax(axis=1)
+
+
+def scipy_correct_and_smooth(links, words, seeds, **_):
+    _, _, known, Y, Z = content(links, words, seeds)
+    root = sparse.diags_array(links.adjacency.sum(axis=1).clip(1) ** -0.5)
+    S = 0.8 * root @ links.adjacency @ root
+
+    def smooth(R):
+        F = R = 0.2 * R
+        for _ in range(62):  # 0.8**62 is 1e-6
+            F = R + S @ F
+        return F
+
+    E = np.zeros_like(Z)
+    E[known] = Y - Z[known]
+    sigma, E = abs(E).sum() / len(known), smooth(E)
+    Z += sigma * E / abs(E).sum(axis=1, keepdims=True).clip(sigma / 1000)
+    Z[known] = Y
+    return smooth(Z).argmax(axis=1)
+
+
+def scipy_iterative(links, words, seeds, **_):
+    X, P, known, _, Z = content(links, words, seeds)
+    y, model = Z.argmax(axis=1), None
+    for _ in range(10):
+        y[known] = seeds
+        both = sparse.hstack([X, sparse.csr_array(P @ np.eye(3)[y] / 2)], format="csr")
+        model = model or regression(both, seeds)
+        y = model.predict(both)
+    return y
+
+
+def scipy_walk(links, words, seeds, **_):
+    A, Y = links.adjacency, np.zeros((words.shape[0], 3))
+    Y[seeds.index, seeds] = 1
+    N, counts, sizes = words.T @ Y, Y.sum(axis=0), words.sum(axis=0)
+    p, q = N / counts, (N.sum(axis=1, keepdims=True) - N) / (counts.sum() - counts)
+    w = ((np.sqrt(p) - np.sqrt(q)) ** 2)[np.arange(len(N)), p.argmax(axis=1)]
+    g, A = (w / (sizes - 1) / (w @ sizes))[:, None], A / A.sum()
+    own = words @ g
+
+    def times_K(X):
+        return A @ X + words @ (g * (words.T @ X)) - own * X
+
+    d, b, within = times_K(np.ones((len(Y), 1))), Y, [0]
+    for _ in range(3):
+        b = times_K(b) / d * (1 - Y)
+        within.append(within[-1] + b)
+    a, visits, home = Y / counts, 0, 0
+    for _ in range(4):
+        a = times_K(a / d)
+        home, a = home + (a * Y).sum(axis=0), a * (1 - Y)
+        visits = visits + a * within.pop()
+    return (visits / home).argmax(axis=1)
 
 
 def collective(model):
@@ -331,11 +529,25 @@ def newcomers(views, seeds, words, **_):
 on_papers(
     "relaxation", "Relaxation labelling", collective("RelaxationLabeling"), 50_000, scipy_relaxation
 )
-on_papers("iterative", "Iterative classification", collective("IterativeClassification"), 50_000)
-on_papers("correct_and_smooth", "Correct and smooth", collective("CorrectAndSmooth"), 50_000)
+on_papers(
+    "iterative",
+    "Iterative classification",
+    collective("IterativeClassification"),
+    50_000,
+    scipy_iterative,
+)
+on_papers(
+    "correct_and_smooth",
+    "Correct and smooth",
+    collective("CorrectAndSmooth"),
+    50_000,
+    scipy_correct_and_smooth,
+)
 on_papers("multiway_cut", "Multiway cut", collective("MultiwayCut"), 50_000)
 on_papers("hypergraph_vote", "Hypergraph vote", walking("HypergraphVote"), 4000)
-on_papers("discriminative_walk", "Discriminative walk", walking("DiscriminativeWalk"), 50_000)
+on_papers(
+    "discriminative_walk", "Discriminative walk", walking("DiscriminativeWalk"), 50_000, scipy_walk
+)
 on_papers("new_nodes", "Fitting, then labelling as many new nodes", newcomers, 50_000)
 on_papers(
     "tune_views", "Tuning two views", lambda views, seeds, **_: rgml.tune_views(views, seeds), 3000

@@ -244,3 +244,14 @@ def test_newcomers_are_matched_across_views():
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             predictor.predict(new)
+
+
+def test_the_walk_on_the_olympics(originals):
+    data = rgml.datasets.fetch("twitter-olympics")
+    views = Views([Hypergraph.from_incidence(data.features), *data.views.values()])
+    scores = []
+    for split in range(10):
+        seeds = rgml.datasets.sample_labels(data.labels, share=0.3, random_state=split)
+        guess = rgml.DiscriminativeWalk().fit(views, seeds).labels_.drop(seeds.index)
+        scores.append(f1_score(data.labels[guess.index], guess, average="macro"))
+    assert np.mean(scores) > 0.95

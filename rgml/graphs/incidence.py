@@ -90,8 +90,9 @@ class IncidenceOperator(Operator):
 
     def to_csr(self, max_entries: int = MAX_ENTRIES) -> sparse.csr_array:
         entering, leaving = map(SparseOperator, self._active())
-        K = (entering @ leaving).to_csr(max_entries)
+        K = (entering @ leaving).to_csr(max_entries).T.tocsr()  # the same matrix, with sorted rows
         if not self.loops:
-            K = K - sparse.diags_array(K.diagonal())
-        K.sort_indices()
+            rows = np.flatnonzero(self.own)
+            K[rows, rows] = 0
+            K.eliminate_zeros()
         return K

@@ -137,18 +137,22 @@ class IterativeClassification(CollectiveClassifier):
         W = task.W.without_diagonal()
 
         def harden(Z: ndarray) -> ndarray:
-            best = (np.arange(Z.shape[1]) == Z.argmax(axis=1)[:, None]) & (Z > 0)
-            return np.where(task.is_seed[:, None], task.Y, best)
+            best = Z.argmax(axis=1)
+            best[task.rows] = task.codes
+            rows, G = np.flatnonzero(task.is_seed | (np.einsum("ij->i", Z) > 0)), np.zeros(Z.shape)
+            G[rows, best[rows]] = 1
+            return G
 
         def shares(G: ndarray) -> ndarray:
             return W.apply(G, scale=divide(0.5, W.degrees)).clip(0)
 
         G = harden(Z)
-        joint = ContentModel(content.beside(shares(G)), task, self.model)
-        rounds, changed = 0, 1.0
-        while changed and rounds < self.max_iter:
-            around = shares(G)
-            Z = joint.probabilities(content.beside(around), content.present | around.any(axis=1))
-            before, G = G, harden(Z)
-            rounds, changed = rounds + 1, np.not_equal(G, before).any(axis=1).mean()
-        return Scores(Z, n_iter=rounds, residual=float(changed), reached=reached)
+        around, rounds = shares(G), 0
+        joint = ContentModel(content.beside(around), task, self.model)
+        stale = content.present | around.any(axis=1)
+        while stale.any() and rounds < self.max_iter:
+            Z[stale] = joint.probabilities(content.only(stale).beside(around[stale]))
+            before, G = around, harden(Z)
+            around, rounds = shares(G), rounds + 1
+            stale = abs(around - before) @ np.ones(len(task.classes)) > 1e-12
+        return Scores(Z, n_iter=rounds, residual=float(stale.mean()), reached=reached)

@@ -39,7 +39,12 @@ class Content:
     words: bool = False
 
     def rows(self, which: ndarray) -> Any:
-        return self.X.iloc[which] if isinstance(self.X, pd.DataFrame) else self.X[which]
+        """The features of the nodes in the mask `which`."""
+        return self.X if which.all() else self.X[which]
+
+    def only(self, which: ndarray) -> "Content":
+        """The content of the nodes in the mask `which`, all of which count as present."""
+        return replace(self, X=self.rows(which), present=np.ones(np.count_nonzero(which), bool))
 
     def beside(self, columns: ndarray) -> "Content":
         """The same with further numeric columns on the right."""
@@ -60,7 +65,7 @@ def _as_words(table: Any) -> sparse.csr_array | None:
             return None
         table = table.to_numpy(np.float64, na_value=np.nan)
     values = table.data if sparse.issparse(table) else table
-    if (values < 0).any() or 4 * (values > 0).sum() > table.shape[0] * table.shape[1]:
+    if (values < 0).any() or 4 * np.count_nonzero(values > 0) > table.shape[0] * table.shape[1]:
         return None
     words = sparse.csr_array(table)
     words.data[np.isnan(words.data)] = 0
@@ -82,6 +87,10 @@ def encode_features(features: Any, encode: bool = True) -> Content:
         raise ValueError("features is empty: every cell is missing, or every word count is zero.")
     if not encode:
         return Content(features, present, words is not None)
+    if words is not None and words.data.min() == words.data.max() < np.inf:  # no column has a unit
+        counts = np.diff(words.indptr)
+        words.data = np.repeat(divide(1.0, np.sqrt(counts)), counts)
+        return Content(words, present, True)
     table = table if words is None else words
     encoder = TableEncoder(Content(table, present).rows(present))
     encoder.dense &= words is None
@@ -116,7 +125,9 @@ class ContentModel:
             if k.endswith("random_state") and v is None
         }
         self.estimator.set_params(**seeds)
-        self.estimator.fit(self._taken(content.rows(task.rows[known])), task.codes[known])
+        self.estimator.fit(
+            self._taken(content.rows(task.is_seed & content.present)), task.codes[known]
+        )
 
     def _taken(self, X: Any) -> Any:
         if not sparse.issparse(X):
@@ -125,10 +136,10 @@ class ContentModel:
             return X.toarray()
         return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)  # with 32-bit indices
 
-    def probabilities(self, content: Content, where: ndarray | None = None) -> ndarray:
-        """Z, of shape (n, C), at the nodes that have features or the mask `where`; else zero."""
-        rows = np.flatnonzero(content.present if where is None else where)
-        X, Z = self._taken(content.rows(rows)), np.zeros((len(content.present), self.n_classes))
+    def probabilities(self, content: Content) -> ndarray:
+        """Z, of shape (n, C); zero at the nodes that have no features."""
+        rows = content.present
+        X, Z = self._taken(content.rows(rows)), np.zeros((len(rows), self.n_classes))
         if hasattr(self.estimator, "predict_proba"):
             found = self.estimator.predict_proba(X)
         elif hasattr(self.estimator, "decision_function"):

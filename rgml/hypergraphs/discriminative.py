@@ -15,23 +15,30 @@ from .weights import walk_weights
 from ..propagation.classifier import NodeClassifier, check_count
 from ..propagation.probabilities import Scores
 from ..propagation.task import Task
-from ..solvers.blocks import divide
+from ..solvers.blocks import divide, dots
 from ..solvers.operators import Operator
 
 # %% ../../nbs/7_hypergraphs/03_discriminative.ipynb #062871a5
 def betweenness(K: Operator, Y: ndarray, length: int) -> ndarray:
     """The mean visits to each node by walks on K from a class back to it in `length` steps at most."""
-    inverse, outside = divide(1.0, K.degrees), Y == 0
-    b, home_within = Y, [np.zeros(Y.shape)]
-    for _ in range(length - 1):
-        b = K.apply(b, scale=inverse).clip(0) * outside
+    P, seeds = K.scaled(divide(1.0, K.degrees)), Y.nonzero()
+
+    def away(X: ndarray) -> ndarray:  # O * X, in place, and without rounding noise below zero
+        X[seeds] = 0
+        return np.maximum(X, 0, out=X)
+
+    last_step = P @ Y
+    b = away(last_step.copy())
+    home_within = [b]
+    for _ in range(length - 2):
+        b = away(P @ b)
         home_within.append(home_within[-1] + b)
 
-    a, visits, home = divide(Y, Y.sum(axis=0)), np.zeros(Y.shape), np.zeros(Y.shape[1])
-    for _ in range(length):
-        a = (K.T @ (inverse[:, None] * a)).clip(0)
-        home += np.einsum("ij,ij->j", a, Y)
-        a *= outside
+    a, visits = divide(Y, np.einsum("ij->j", Y)), np.zeros(Y.shape)
+    home = dots(a, last_step)
+    for _ in range(length - 1):
+        a = away(P.T @ a)
+        home += dots(a, last_step)
         visits += a * home_within.pop()
     return divide(visits, home)
 

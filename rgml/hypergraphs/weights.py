@@ -50,7 +50,8 @@ WEIGHTINGS = {
 
 
 def _label_weights(hypergraph: Hypergraph, task: Task, method: str) -> ndarray:
-    return WEIGHTINGS[method](hypergraph.operator.members @ task.Y, task.counts)
+    N = np.asfortranarray(hypergraph.operator.members @ task.Y)  # for fast sums along its rows
+    return WEIGHTINGS[method](N, task.counts)
 
 
 def hyperedge_weights(
