@@ -1,7 +1,8 @@
 """Macro-F1 of the hypergraph and collective classifiers on public data, over stratified splits.
 
 `python -m benchmarks.accuracy_hypergraphs [METHOD ...]` refreshes those methods' rows, by default all,
-in accuracy_hypergraphs.csv. It takes about ten minutes.
+in accuracy_hypergraphs.csv. It takes a few minutes. `classify` is measured on the same studies by
+accuracy_auto.py.
 """
 
 import sys
@@ -32,8 +33,8 @@ def load(name):
     return data.graph, sparse.csr_array(words), data.labels
 
 
-def stacked(views, seeds):
-    """Out-of-fold walks on each view and on their mixture, as features for a balanced regression."""
+def stacked(views, seeds, class_weight="balanced"):
+    """Out-of-fold walks on each view and on their mixture, as features for a regression."""
     task = make_task(views, seeds)
     folds, parts = stratified_folds(task.codes, 5, 0), []
     for fold in range(5):
@@ -50,7 +51,7 @@ def stacked(views, seeds):
     X = np.mean(parts, axis=0)
     X[task.rows] = np.array(parts)[folds, task.rows]
     X = StandardScaler().fit(X[task.rows]).transform(X)
-    model = LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(C=0.1, class_weight=class_weight, max_iter=1000)
     return pd.Series(task.classes[model.fit(X[task.rows], task.codes).predict(X)], views.nodes)
 
 
@@ -72,6 +73,7 @@ def document_methods(links, words, use_links=True):
         "walk, purity": fitted(rgml.DiscriminativeWalk(weighting="purity"), views),
         "walk, unit": fitted(rgml.DiscriminativeWalk(weighting="unit"), views),
         "stacked walks": lambda seeds: stacked(views, seeds),
+        "stacked walks, no class weights": lambda seeds: stacked(views, seeds, None),
         "regression": fitted(rgml.RelaxationLabeling(alpha=0), links, words),
         "classify": lambda seeds: rgml.classify(links, seeds, features=words)["label"],
     }
@@ -86,8 +88,14 @@ def document_methods(links, words, use_links=True):
 
 
 def single(network):
+    """The walk on a network, and on its clique expansion with no weights from the labels."""
+    views = network if isinstance(network, Views) else Views([network])
+    cliques = views.with_views(
+        [Hypergraph(v, walk="clique") if v.kind == "hypergraph" else v for v in views.views]
+    )
     return {
         "walk": fitted(rgml.DiscriminativeWalk(), network),
+        "walk, cliques": fitted(rgml.DiscriminativeWalk(weighting="unit"), cliques),
         "classify": lambda seeds: rgml.classify(network, seeds)["label"],
     }
 
@@ -110,7 +118,7 @@ def studies():
 
     shared = Views([Hypergraph.from_links(graphs[0], group=g) for g in ("co_in", "co_out")])
     nearby = fitted(rgml.DiscriminativeWalk(), Hypergraph.from_links(graphs[0]))
-    methods = single(graphs[0]) | {"walk": single(shared)["walk"], "walk, neighbourhoods": nearby}
+    methods = single(shared) | {"walk, neighbourhoods": nearby}
     yield "Cornell, links", labels[0], (25, 50), methods
 
     news = rgml.datasets.fetch("20news-w100")
@@ -118,7 +126,11 @@ def studies():
 
     twitter = rgml.datasets.fetch("twitter-olympics")
     views = Views([Hypergraph.from_incidence(twitter.features), *twitter.views.values()])
-    methods = single(views) | {"walk": single(views.with_weights([1, 3, 3, 3]))["walk"]}
+    methods = {
+        "walk": fitted(rgml.DiscriminativeWalk(), views),
+        "walk, lists 0.1": fitted(rgml.DiscriminativeWalk(), views.with_weights([1, 3, 3, 3])),
+        "classify": single(views)["classify"],
+    }
     yield "Twitter Olympics", twitter.labels, (40, 50, 60, 70), methods
 
 
@@ -135,9 +147,10 @@ def main(wanted):
     rows = []
     for data, labels, percentages, methods in studies():
         for name in [name for name in methods if name in wanted or not wanted]:
+            if name == "classify" or ("no class weights" in name and data != "Cora"):
+                continue
             for unknown in percentages:
-                splits = range(3 if name == "vote" else 10)
-                scores = [score(methods[name], labels, unknown, split) for split in splits]
+                scores = [score(methods[name], labels, unknown, split) for split in range(10)]
                 rows.append(
                     (data, name, unknown, np.mean(scores), np.std(scores, ddof=1), len(scores))
                 )
