@@ -1,12 +1,20 @@
 """Decision trees, attribute selection and the dependency measures."""
 
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 from sklearn.datasets import load_iris, make_classification
 from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.metrics import mutual_info_score
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier, export_text
 
 import rgml
 from benchmarks import j48
@@ -87,6 +95,13 @@ def tree_predict():
     return compare(lambda: ours.predict(X), lambda: peer.predict(X), against="scikit-learn")
 
 
+@row(speedup=2)
+def tree_many_classes():
+    """C4.5, 30,000 x 20, 100 classes"""
+    shape = {"n_informative": 15, "n_classes": 100, "n_clusters_per_class": 1, "class_sep": 3}
+    return fit_against_sklearn(*make_classification(36_000, 20, random_state=0, **shape))
+
+
 @row(memory_gb=1.5)
 def tree_million():
     """C4.5, 1,000,000 x 20"""
@@ -99,6 +114,74 @@ def categories(n, p=20):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.integers(0, 5, (n, p))).add_prefix("c")
     return X, (X["c0"] + X["c1"] + rng.integers(0, 3, n)) // 3
+
+
+def text_tree(n):
+    X, y = categories(n)
+    X = X.astype(str)
+    ours = rgml.C45Classifier()
+    peer = make_pipeline(
+        OneHotEncoder(sparse_output=False), DecisionTreeClassifier(criterion="entropy")
+    )
+    for _ in range(10):  # by when the kernels are compiled
+        ours.fit(X[:500], y[:500])
+    fits = lambda: ours.fit(X, y), lambda: peer.fit(X, y)
+    return compare(*fits, against="scikit-learn", note="the peer needs one-hot columns")
+
+
+def printout(n):
+    X, y = numbers(n)
+    ours = rgml.C45Classifier().fit(X, y)
+    peer = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=ours.n_leaves_).fit(X, y)
+    texts = ours.export_text, lambda: export_text(peer, max_depth=100)
+    return compare(*texts, against="scikit-learn", note=f"{ours.n_nodes_:,} nodes each")
+
+
+def rules(n):
+    model = rgml.C45Classifier().fit(*numbers(n))
+    return compare(model.rules, note=f"{model.n_leaves_:,} rules")
+
+
+SCRIPT = """
+import sys, pandas
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier, export_text
+X = pandas.read_csv(sys.argv[1])
+y, tree = X.pop("y"), DecisionTreeClassifier(criterion="entropy")
+print(export_text(tree.fit(X, y), max_depth=100))
+print(cross_val_score(tree, X, y, cv=10, n_jobs=-1 if len(y) > 999 else 1))
+"""
+
+
+def command(n):
+    X, y = numbers(n)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        pd.DataFrame(X[:, : 4 if n < 1000 else 20]).add_prefix("x").assign(y=y).to_csv(
+            path, index=False
+        )
+        run = partial(subprocess.run, check=True, capture_output=True)
+        ours = partial(run, [Path(sys.executable).with_name("rgml"), "tree", path, "--target", "y"])
+        peer = partial(run, [sys.executable, "-c", SCRIPT, path])
+        return compare(ours, peer, against="scikit-learn script", repeats=1)
+
+
+def degrees(n):
+    X, y = categories(n, 3)
+    table = X.assign(y=y)
+
+    def ours():
+        return [
+            f(table, list(X), "y") for f in (rgml.generalized_dependency, rgml.rough_dependency)
+        ]
+
+    def peer():
+        N = table.value_counts().unstack(fill_value=0).to_numpy()
+        sizes = N.sum(axis=1)
+        return [((N**2).sum(axis=1) / sizes).sum() / n, sizes[N.max(axis=1) == sizes].sum() / n]
+
+    assert np.allclose(ours(), peer())
+    return compare(ours, peer, against="pandas", note="the peer counts once for both")
 
 
 def selection(n):
@@ -176,9 +259,17 @@ def register(compare_at, title, **sizes):
 
 
 register(selection, "Selecting 2 of 20 columns", small=500, large=300_000)
+register(text_tree, "C4.5 on 20 text columns", small=500, large=100_000)
+register(printout, "Printing a tree", small=150, large=50_000)
+register(rules, "A tree as rules", small=150, medium=50_000)
+register(command, "rgml tree with ten folds, whole process", small=150, large=30_000)
+register(degrees, "Generalized and rough dependency", small=500, large=2_000_000)
+register(entropy, "Conditional entropy", small=500, large=2_000_000)
 register(
-    entropy, "Conditional entropy (Gamma and gamma share its work)", small=500, large=2_000_000
+    attribute,
+    "Dependency on a continuous attribute (its entropy shares the work)",
+    small=150,
+    large=4000,
 )
-register(attribute, "Dependency on a continuous attribute", small=150, large=4000)
 register(kernel, "Dependency of labels on a 10-neighbour kernel", small=500, large=500_000)
 register(rankings, "Dependency between rankings", small=100, large=500_000)

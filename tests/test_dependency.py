@@ -73,6 +73,9 @@ def test_rankings_are_matched_by_id():
         (lambda: rgml.conditional_entropy({"a": []}, [], "a"), "no rows"),
         (lambda: rgml.random_graph_entropy(np.full((2, 2), 2), [0, 1]), "above 1"),
         (lambda: rgml.random_graph_entropy(np.eye(2), [0, None]), "no label for 1"),
+        (lambda: rgml.random_graph_entropy(np.arange(6) / 4, [0, 1] * 3), "attribute_graph"),
+        (lambda: rgml.attribute_graph(["a", "b"]), "must be numbers"),
+        (lambda: rgml.ranking_dependency(["a", "b"], ["b", "a"]), "scores, not their names"),
         (lambda: rgml.kernel_dependency(np.eye(2), [-1, 1]), "unlabeled="),
         (lambda: rgml.ranking_dependency([1, np.nan], [1, 2]), "first has a missing"),
         (

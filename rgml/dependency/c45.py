@@ -69,6 +69,7 @@ def _settings(model: "C45Classifier") -> tuple[Settings, bool]:
         gap=number("gap"),
         sharpness=number("sharpness"),
         n_cuts=limit("n_cuts", 2),
+        many_categories=limit("many_categories", 1),
     )
     return settings, switch("prune")
 
@@ -76,6 +77,8 @@ def _settings(model: "C45Classifier") -> tuple[Settings, bool]:
 def _case_weights(sample_weight: Any, n: int) -> ndarray:
     """Weights count cases; if they average under 1 they cannot, and are scaled up to average 1."""
     w = check_weights(sample_weight, n)
+    if w.max() > 1e100:
+        raise ValueError(f"sample_weight counts cases, and {w.max():g} is too many. Scale it down.")
     return w / min(1.0, w[w > 0].mean())
 
 # %% ../../nbs/6_dependency/03_c45.ipynb #ae26a25d
@@ -102,6 +105,9 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     min_gain : float or "auto"
         Stop where no test's gain times the node's weight reaches this: 0.75 for "dependency", else 0.
     max_depth : int, optional
+    many_categories : int or None, default 30
+        A column with more categories (or, past five, with one for every three rows) is judged by
+        its leave-one-out gain, so that names and postcodes cannot win by luck. None turns this off.
     gap : float, default 0
         Cut only between values that differ by more than this. Quinlan's program uses 1e-5.
     sharpness : float, default 1
@@ -136,6 +142,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     min_cases: float = 2
     min_gain: float | str = "auto"
     max_depth: int | None = None
+    many_categories: int | None = 30
     gap: float = 0.0
     sharpness: float = 1.0
     n_cuts: int | None = 16

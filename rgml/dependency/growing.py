@@ -35,6 +35,7 @@ class Settings:
     gap: float = 0.0
     sharpness: float = 1.0
     n_cuts: int = 16
+    many_categories: float = np.inf
 
 
 @dataclass
@@ -118,8 +119,12 @@ class Builder:
         total = table.w.sum()
         whole = np.arange(total + 1 if total <= 16 * n else 0)
         self.phi = xlogy(whole, whole) * BITS
-        many_valued = ~table.numeric & (table.arity >= 0.3 * total)
-        self.averaged = (~many_valued | many_valued.all())[:, None]
+        self.averaged = (table.numeric | (table.arity < 0.3 * total))[:, None]
+        self.wide = np.zeros(p, bool)
+        if settings.many_categories < 2**31:
+            most = min(settings.many_categories, max(0.3 * total, 5))
+            for j in np.flatnonzero(~table.numeric & (table.arity > most)):
+                self.wide[j] = 1 + np.count_nonzero(np.diff(table.values[j]) > 0) > most
 
     def gains(self, front: Frontier) -> tuple[ndarray, ndarray, ndarray]:
         """By column and node: the gain (-inf if unusable), the split information and the cut's place."""
@@ -132,7 +137,7 @@ class Builder:
         def search(some: slice) -> None:
             lists = front.order[some], front.ranks[some], table.values[some], table.numeric[some]
             cases, out = (front.starts, front.y, front.w), (found[some], legal[some])
-            sized(scan, self.steps)(*lists, *cases, front.counts, *options, *out)
+            sized(scan, self.steps)(*lists, *cases, self.wide[some], front.counts, *options, *out)
             if again:
                 kernel = sized(rescore, self.steps)
                 kernel(*lists, *cases, table.n_classes, settings.sharpness, settings.n_cuts, *out)
@@ -141,7 +146,7 @@ class Builder:
         before, after, branches, place, cuts = found.transpose(2, 0, 1)
         W = front.counts.sum(axis=1)
         gain = (before - after - (np.log2(np.maximum(cuts, 1)) if settings.mdl else 0)) / W
-        usable = (cuts > 0) & ((gain > 1e-12) | ~table.numeric[:, None])
+        usable = (cuts > 0) & ((gain > 1e-12) | ~(table.numeric | self.wide)[:, None])
         return np.where(usable, gain, -np.inf), np.log2(W) - branches / W, place
 
     def choose(self, front: Frontier) -> tuple[ndarray, ndarray]:
@@ -150,9 +155,9 @@ class Builder:
         merit, settings = gain, self.settings
         if settings.gain_ratio:
             counted = np.isfinite(gain) & self.averaged
-            n_counted = counted.sum(axis=0)
-            average = np.where(counted, gain, 0).sum(axis=0) / np.maximum(n_counted, 1)
-            eligible = (gain >= average - EPS) & (split_info > EPS) & (n_counted > 0)
+            counted |= np.isfinite(gain) & ~counted.any(axis=0)
+            average = np.where(counted, gain, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
+            eligible = (gain >= average - EPS) & (split_info > EPS)
             merit = np.where(eligible, gain / np.maximum(split_info, EPS), -np.inf)
         split = np.isfinite(merit.max(axis=0))
         if settings.min_gain:

@@ -35,7 +35,10 @@ class LineOperator(Operator):
     symmetric = True
 
     def __init__(self, values: Any, sigma: float | None = None) -> None:
-        x = np.array(values, dtype=float)
+        try:
+            x = np.array(values, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"values must be numbers, but {error}.") from None
         if x.ndim != 1 or not len(x):
             raise ValueError(f"values must hold one number a node, not have shape {x.shape}.")
         if len(bad := np.flatnonzero(~np.isfinite(x))):

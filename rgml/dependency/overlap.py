@@ -65,6 +65,14 @@ def _blocks(labels: pd.Index, nodes: pd.Index, name: str) -> ndarray:
             f"{name} has no label for {show(nodes[blocks < 0])}. For labels on only some nodes, "
             "use rgml.kernel_dependency."
         )
+    if (
+        labels.dtype.kind == "f"
+        and 2 * blocks.max() > len(blocks)
+        and (labels.to_numpy() % 1).any()
+    ):
+        raise ValueError(
+            f"{name} holds measurements, not labels. Pass rgml.attribute_graph(values), or bin them."
+        )
     return blocks
 
 

@@ -6,7 +6,7 @@
 __all__ = ['agreement', 'random_graph_dependency', 'random_graph_entropy', 'attribute_graph']
 
 # %% ../../nbs/6_dependency/02_random_graphs.ipynb #740ae825
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -80,9 +80,10 @@ def attribute_graph(values: Any, *, sigma: float | None = None) -> RandomGraph:
 
     Parameters
     ----------
-    values : Series or array of shape (n,)
+    values : Series, dict or array of shape (n,)
     sigma : float, optional
         By default 1 over the standard deviation, so that units do not matter. 0 links all pairs.
     """
+    values = pd.Series(values) if isinstance(values, Mapping) else values
     nodes = values.index if isinstance(values, pd.Series) else None
     return RandomGraph(LineOperator(values, sigma), nodes=nodes)

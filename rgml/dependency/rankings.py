@@ -29,7 +29,10 @@ def ranking_agreement(first: ndarray, second: ndarray) -> ndarray:
 def _scores(data: Any, name: str) -> pd.Series:
     if not isinstance(data, Mapping) and np.ndim(data) != 1:
         raise ValueError(f"{name} must hold one score an item, not have shape {np.shape(data)}.")
-    scores = pd.Series(data, dtype=float)
+    try:
+        scores = pd.Series(data, dtype=float)
+    except ValueError as error:
+        raise ValueError(f"{name} must hold the items' scores, not their names: {error}.") from None
     if scores.empty:
         raise ValueError(f"{name} is empty.")
     if len(bad := scores.index[~np.isfinite(scores)]):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy import ndarray
 
 from .columns import Column, as_table, plain_text
@@ -44,6 +45,16 @@ class Condition:
         return replace(self, low=low, high=high, share=self.share * other.share)
 
 
+def _find(column: Column, table: pd.DataFrame | ndarray) -> Column:
+    """`column` where `table` has it: by name if both have names, else in its place in training."""
+    names = [name for name in getattr(table, "columns", []) if isinstance(name, str)]
+    if column.name in names:
+        return replace(column, position=list(table.columns).index(column.name))  # type: ignore[union-attr]
+    if column.position >= table.shape[1] or (names and column.name != f"x{column.position}"):
+        raise ValueError(f"X lacks the column {column.name!r}.")
+    return column
+
+
 def _amount(weight: float) -> str:
     return f"{weight:.2f}".rstrip("0").rstrip(".")
 
@@ -70,13 +81,13 @@ class Rule:
     def applies(self, X: Any) -> ndarray:
         """How far the rule covers each row: 1 or 0, or a fraction if the row lacks a tested value.
 
-        X has the training columns, in order. Summing `applies(X)[:, None] * probabilities` over a
-        tree's rules gives its `predict_proba(X)`.
+        Columns are found by name, or in an array by position. Summing
+        `applies(X)[:, None] * probabilities` over a tree's rules gives its `predict_proba(X)`.
         """
         table = as_table(X)
         result = np.ones(len(table))
         for c in self.conditions:
-            x = c.column.encode(table)
+            x = _find(c.column, table).encode(table)
             result *= np.where(
                 np.isnan(x), c.share, ((x > c.low) | (c.low == -np.inf)) & (x <= c.high)
             )
@@ -127,6 +138,8 @@ class Wording:
 
     def text(self, max_depth: int | None = None) -> str:
         """A line for each branch; "..." marks a subtree below `max_depth`."""
+        if max_depth is not None and max_depth < 0:
+            raise ValueError(f"max_depth must be None or at least 0, not {max_depth!r}.")
         lines = []
         for node, depth in self.descend(max_depth):
             line = "|   " * (depth - 1) + str(self.condition(node)) if node else ""

@@ -25,6 +25,7 @@ def scan(
     starts: ndarray,
     y: ndarray,
     w: ndarray,
+    wide: ndarray,
     counts: ndarray,
     gini: bool,
     table: ndarray,
@@ -43,6 +44,23 @@ def scan(
 
     def phi(x: float) -> float:
         return table[np.uint64(x)] if whole else (x * log(x) * BITS if x > 0 else 0.0)
+
+    def held_out_loss(size: float, known: float) -> float:
+        """Of the branch whose class weights are in `left`, at a node whose own are in `right`."""
+        loss = norm = 0.0
+        for k in range(n_classes):
+            terms[k] = left[k] + max(right[k] / known, 1e-100)
+            norm += terms[k] * terms[k]
+        for k in range(n_classes):
+            if left[k] > 0:
+                own = min(left[k], 1.0)
+                votes, voters = left[k] - own + max(right[k] / known, 1e-100), size - own + 1
+                if gini:
+                    squared = (norm - terms[k] * terms[k] + votes * votes) / (voters * voters)
+                    loss += left[k] * (1 - 2 * votes / voters + squared)
+                else:
+                    loss -= left[k] * log(votes / voters) * BITS
+        return loss
 
     for j in range(len(order)):
         cases, rank = order[j], ranks[j]
@@ -87,7 +105,7 @@ def scan(
                         continue
                     if rest < least:
                         break
-                    if gap > 0 and values[j, rank[following]] - values[j, rank[i]] <= gap:
+                    if gap > 0 and values[j, rank[i]] + gap >= values[j, rank[following]]:
                         continue
                     n_cuts += 1
                     if mark:
@@ -108,9 +126,12 @@ def scan(
                         for k in range(n_classes):
                             moved += left[k]
                             total += left[k] * left[k] if gini else phi(left[k])
-                            left[k] = 0.0
-                        if moved > 0:
+                        if wide[j]:
+                            best += held_out_loss(moved, known)
+                        elif moved > 0:
                             best += moved - total / moved if gini else phi(moved) - total
+                        for k in range(n_classes):
+                            left[k] = 0.0
                         branches += phi(moved)
                         n_large += moved >= min_cases * NEARLY
                 n_cuts = 1 if n_large >= 2 else 0

@@ -27,7 +27,9 @@ def spend(steps: int) -> int:
 
 # %% ../../nbs/appendix/dependency/tree.ipynb #8d69fa9d
 def walk(
-    X: ndarray,
+    cells: ndarray,
+    row_step: int,
+    column_step: int,
     begin: int,
     end: int,
     feature: ndarray,
@@ -39,14 +41,17 @@ def walk(
     leaves: ndarray,
     blends: ndarray,
 ) -> None:
-    """Set `leaves[i]` to the leaf of row i; if it reaches several, to -1, and fill `blends[i]`."""
+    """Set `leaves[i]` to the leaf of row i; if it reaches several, to -1, and fill `blends[i]`.
+
+    The table is flat, so that one compiled form serves both row and column order.
+    """
     waiting, weights = np.empty(len(feature), np.int64), np.empty(len(feature))
     for i in range(begin, end):
         node, weight, top, blended = 0, 1.0, 0, False
         while True:
             j = feature[node]
             if j >= 0:
-                x, t = X[i, j], threshold[node]
+                x, t = cells[np.uint64(i * row_step + j * column_step)], threshold[node]
                 if x == x:
                     node = first[node] + (int(x > t) if t == t else int(x))
                     continue
@@ -161,7 +166,13 @@ class Tree:
         leaves, blends = np.empty(len(X), np.int64), np.zeros((len(X), self.counts.shape[1]))
         arrays = self.feature, self.threshold, self.first, self.arity, self.shares, self.proportions
         kernel = sized(walk, spend(len(X) * len(self.feature).bit_length() // 2))
-        parallel_map(lambda rows: kernel(X, *rows, *arrays, leaves, blends), row_ranges(len(X), 20))
+        by_column = X.flags.f_contiguous
+        cells = X.ravel("F" if by_column else "C").view()
+        cells.flags.writeable = False
+        table = cells, *((1, len(X)) if by_column else (X.shape[1], 1))
+        parallel_map(
+            lambda rows: kernel(*table, *rows, *arrays, leaves, blends), row_ranges(len(X), 20)
+        )
         return leaves, blends
 
     def predict_proba(self, X: ndarray) -> ndarray:
