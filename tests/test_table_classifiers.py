@@ -175,3 +175,38 @@ def test_selection_rescues_a_bad_graph_and_reports_its_choice(select):
     assert np.mean(model.set_params(select=select).fit(X, y).transduction_ == truth) > poor + 0.15
     again = clone(model).set_params(n_neighbors=model.n_neighbors_, beta=model.beta_, select=None)
     assert_allclose(again.fit(X, y).heat_, model.heat_, atol=1e-9)
+
+
+def two_clumps():
+    truth = np.arange(60) // 30
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["u", "noise"])
+    return table.assign(u=table["u"] + 12 * truth), truth, np.where(table.index % 5, -1, truth)
+
+
+@both
+@strict
+@pytest.mark.parametrize("dtype", [float, object, "string"])
+def test_one_odd_cell_does_not_cost_a_column(Model, dtype):
+    table, truth, y = two_clumps()
+    table["u"] = table["u"].astype(dtype).mask(table.index == 3, 99999 if dtype is float else "?")
+    model = Model().fit(table, y)
+    assert_array_equal(np.delete(model.transduction_, 3), np.delete(truth, 3))
+    assert model.predict(table.assign(noise=0.1).iloc[[1, 59]]).tolist() == [0, 1]
+
+
+@both
+def test_labels_in_another_order_are_refused(Model):
+    table, _, y = two_clumps()
+    with pytest.raises(ValueError, match="different orders"):
+        Model().fit(table, pd.Series(y)[::-1])
+    with pytest.raises(ValueError, match="different orders"):
+        Model().fit(table, y).score(table[::-1], pd.Series(y))
+    with pytest.raises(TypeError, match="reindex"):
+        Model().fit(table, {0: "a", 59: "b"})
+
+
+def test_the_harmonic_field_is_a_prior_worth_thirty_labels():
+    table, _, y = two_clumps()
+    model = TransductiveClassifier().fit(table, y)
+    prior = rgml.HarmonicField(class_mass="seeds").fit(model.graph_, y).proba_
+    assert_allclose(model.label_distributions_, (12 * model.model_.proba_ + 30 * prior) / 42, 1e-5)
