@@ -303,6 +303,9 @@ def test_cuts_and_communities():
     sides = rgml.heat_cut(nx.Graph(club.edges), 0, 33).map({1: "Mr. Hi", -1: "Officer"})
     assert sum(sides[member] == side for member, side in club.nodes("club")) == 33
     assert set(rgml.heat_community(nx.barbell_graph(3, 0), 0)) == {0, 1, 2}
+    assert 0 < len(rgml.heat_community(nx.complete_graph(5), 0, gamma=100)) <= 2
+    graph, planted = datasets.block_model([60] * 4, np.eye(4) + 0.02, mean_degree=10)
+    assert len(set(rgml.heat_community(graph, 0)) ^ set(planted.index[planted == planted[0]])) <= 6
     pieces = nx.union(nx.path_graph(200), nx.path_graph(["x", "y"]))
     assert rgml.heat_cut(pieces, 0, 199).tolist() == [1] * 100 + [-1] * 100 + [0, 0]
     found = rgml.link_communities(pieces, {"left": 0, "right": [198, 199]})
@@ -466,6 +469,8 @@ def test_the_compiled_overlaps_agree_with_scipy(large):
     common.data[nodes[common.row] == common.col] = 0
     best = rgml.common_neighbors(large, nodes=nodes, k=1)
     assert_array_equal(best["score"], (peaks := common.max(axis=1).toarray().ravel())[peaks > 0])
+    everyone, few = rgml.jaccard(large), rgml.jaccard(large, nodes=range(40))
+    pd.testing.assert_frame_equal(everyone[everyone["source"] < 40], few)
     pairs = np.column_stack([nodes[common.row], common.col])[common.data > 0]
     found = rgml.common_neighbors(large, pairs=pairs)
     assert_array_equal(found["score"], common.data[common.data > 0])

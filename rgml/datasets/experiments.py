@@ -73,6 +73,7 @@ def crawl_experiment(
         difference for each page found, or a similarity's relative L1 error; `order` is the order
         difference, and is missing for similarities.
     """
+    algorithms, methods = ([x] if isinstance(x, str) else x for x in (algorithms, methods))
     if unknown := [name for name in algorithms if name not in ALGORITHMS]:
         raise ValueError(f"algorithms must be among {list(ALGORITHMS)}, not {unknown[0]!r}.")
     whole = crawl(graph, start, shuffle=shuffle, random_state=random_state)[0]
@@ -125,10 +126,8 @@ def farm_experiment(
         farmed = link_farm(web, target, size)
         for name, rank in RANKERS.items():
             x = rank(farmed, seeds)
-            share, moved = (
-                x.iloc[row],
-                (value_difference(x, before[name]), order_difference(x, before[name])),
-            )
+            share = x.iloc[row]
+            moved = value_difference(x, before[name]), order_difference(x, before[name])
             rows.append((name, size, share, share * len(x), (x > share).sum() + 1, *moved))
     return pd.DataFrame(
         rows, columns=["ranker", "size", "share", "score", "place", "value", "order"]

@@ -26,7 +26,7 @@ def _scaled(scores: Any, name: str, scale: str | None) -> pd.Series:
         raise ValueError(f"{name} has a missing or infinite score at {bad[:1].tolist()[0]!r}.")
     if not series.index.is_unique:
         raise ValueError(f"{name} scores {series.index[series.index.duplicated()][0]!r} twice.")
-    if scale is None:
+    if scale is None or series.empty:
         return series
     if not (unit := getattr(series, scale)()) > 0:
         raise ValueError(f"The {scale} of {name} is not positive; pass scale=None.")

@@ -23,7 +23,7 @@ def leaders(scores: Any, k: int = 20, *, ax: Axes | None = None) -> Axes:
     names = [name if len(name) <= 40 else f"…{name[-39:]}" for name in map(str, best.index)]
     ax.barh(range(len(best)), best, color=COLORS[0], tick_label=list(map(literal, names)))
     ax.set(xlabel=literal("score" if series.name is None else series.name), ylim=(len(best), -1))
-    note_sample(ax, len(best), len(series), "nodes")
+    ax.set_title(f"the first {len(best):,} of {len(series):,}")
     return ax
 
 

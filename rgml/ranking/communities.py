@@ -164,6 +164,6 @@ def heat_community(graph: Any, start: Any, *, gamma: float = 5.0) -> pd.Index:
     if not d[seeds].any():
         return network.nodes[seeds]
     warmth = divide(_heat(W, [seeds], gamma, "walk")[:, 0], d)
-    order = np.argsort(-warmth, kind="stable")[: np.count_nonzero(warmth > 1 / d.sum())]
+    order = np.argsort(-warmth, kind="stable")[: max(1, np.count_nonzero(warmth > 1 / d.sum()))]
     order = order[: max(1, d[order].cumsum().searchsorted(d.sum() / 2 * (1 + 1e-12), side="right"))]
     return network.nodes[sweep_cut(W.adjacency, order, d.sum())[0]]

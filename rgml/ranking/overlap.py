@@ -22,7 +22,7 @@ from .queries import Entries, Query
 from .relay import RelayOperator
 from ..solvers.blocks import _pattern, divide, to_host
 from ..solvers.operators import Operator, SparseOperator
-from ..solvers.runtime import parallel_map, progress, sized, threads
+from ..solvers.runtime import COMPILE_FROM, parallel_map, progress, sized, threads
 
 # %% ../../nbs/5_ranking/08_overlap.ipynb #9720de14
 def as_jaccard(common: ndarray, first_sizes: ndarray, second_sizes: ndarray) -> ndarray:
@@ -72,6 +72,16 @@ def _pairs(
     return i, j, as_jaccard(common, sizes[i], sizes[j]) if jaccard else common
 
 
+def _best_of_few(common: sparse.coo_array, sizes: ndarray, query: Query, jaccard: bool) -> Entries:
+    """From the sources' rows of `S^T S`, when those are too small to repay a compiler."""
+    i, j = query.sources[common.row], common.col
+    scores = (as_jaccard(common.data, sizes[i], sizes[j]) if jaccard else common.data) * (i != j)
+    order = np.lexsort((j, -scores, i))
+    i, j, scores = i[order], j[order], scores[order]
+    kept = (np.arange(len(i)) - i.searchsorted(i) < query.k) & (scores > 0)
+    return i[kept], j[kept], scores[kept]
+
+
 def _best(
     incoming: sparse.csr_array,
     S: sparse.csr_array,
@@ -88,6 +98,8 @@ def _best(
             f"Hubs make that {steps:.1e} steps, and the limit is {MAX_STEPS:.0e}. "
             "Ask for some nodes= or pairs=, or remove the hubs."
         )
+    if steps < COMPILE_FROM and not len(spare):
+        return [_best_of_few((incoming[query.sources] @ S).tocoo(), sizes, query, jaccard)]
     kernel, matrices = sized(best_overlaps, steps), [(*_pattern(A), A.data) for A in (incoming, S)]
 
     def part(sources: ndarray) -> Entries:

@@ -96,6 +96,8 @@ def trust_candidates(
     """
     if not (isinstance(k, Integral) and k >= 1):
         raise ValueError(f"k must be a positive integer, not {k!r}.")
+    if not (judge is None or callable(judge)):
+        raise TypeError(f"judge must be a function of a node, not a {type(judge).__name__}.")
     network = ranked_network(graph, "trust_candidates")
     X = stationary(surfer(network.operator.T, alpha, None, "teleport"), "auto", 1e-10, 5000)
     order = np.argsort(-X[:, 0].round(10), kind="stable")
