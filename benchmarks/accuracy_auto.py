@@ -5,7 +5,7 @@ accuracy_auto.csv. The peers' rows are computed only where they are missing. The
 for the studies with words and views, which go to accuracy_auto_content.csv.
 
 The model was designed on draws 0 to 19 of these networks, Twitter's mentions and wine aside; the stored
-figures use draws from 100.
+figures use draws from 100. The content studies also use splits from 0, as accuracy_hypergraphs does.
 Peers get the undirected, unweighted graph, and `classify` gets the links with their direction.
 """
 
@@ -29,6 +29,7 @@ SITES = [f"webkb-{site}" for site in ("cornell", "texas", "washington", "wiscons
 REAL = ["cora", "citeseer", "pubmed", "polblogs", "adjnoun", "weddell-sea", *SITES]
 REAL += ["twitter-olympics/follows"]
 OTHERS = ["twitter-olympics/mentions", "wine, 10 nearest", "grid"]
+OTHERS += [f"{name}, undirected" for name in ("weddell-sea", *SITES)]
 
 
 def planted(n_classes, inside):
@@ -61,6 +62,9 @@ def whole_network(name):
         sizes, mixing, options = GENERATED[name]
         graph, labels = rgml.datasets.block_model(sizes, mixing, **options)
         return graph.adjacency, labels
+    if name.endswith(", undirected"):
+        A, labels = whole_network(name.removesuffix(", undirected"))
+        return A.maximum(A.T), labels
     if name == "grid":
         grid = nx.grid_2d_graph(30, 30)
         regions = np.array([(i > 9) + 2 * (j > 17) for i, j in grid])
@@ -147,23 +151,24 @@ def measure(name, table):
     return pd.DataFrame(rows)
 
 
-def content():
-    """Macro-F1 with links and words, or with several views."""
+def content(first):
+    """Macro-F1 with links and words, or with several views, on the splits from `first`."""
     from benchmarks.accuracy_hypergraphs import score, studies
 
     n_splits = {"Cora": 10, "Citeseer": 10, "WebKB": 10, "Twitter Olympics": 3}
     for data, labels, percentages, methods in studies():
         for unknown in percentages if data in n_splits else []:
-            splits = range(FIRST_DRAW, FIRST_DRAW + n_splits[data])
+            splits = range(first, first + n_splits[data])
             scores = [score(methods["classify"], labels, unknown, split) for split in splits]
-            yield data, unknown, np.mean(scores), np.std(scores, ddof=1), len(scores)
+            yield data, unknown, np.mean(scores), np.std(scores, ddof=1), len(scores), first
 
 
 def main(names):
     warnings.simplefilter("ignore")  # the peers warn of much
     for name in names or [*REAL, *OTHERS, *GENERATED, "content"]:
         if name == "content":
-            table = pd.DataFrame(content(), columns=["data", "unknown", "macro_f1", "sd", "splits"])
+            columns = ["data", "unknown", "macro_f1", "sd", "splits", "first_split"]
+            table = pd.DataFrame([*content(0), *content(FIRST_DRAW)], columns=columns)
             table.round(4).to_csv(OUTPUT.with_stem("accuracy_auto_content"), index=False)
             continue
         empty = pd.DataFrame(columns=["network", "method"])

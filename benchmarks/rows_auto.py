@@ -1,5 +1,9 @@
 """`classify` and `evaluate`. No peer has such a model, so the yardstick is its Laplace solve."""
 
+import pickle
+import subprocess
+import sys
+
 import networkx as nx
 import numpy as np
 from scipy import sparse
@@ -53,6 +57,24 @@ def classify_cora():
     """classify, Cora with 10% labels"""
     A, y = largest_component("cora")
     return classify_against_laplace(A, inputs.hide(y, 0.1))
+
+
+@row()
+def classify_cora_cold():
+    """classify, Cora with 10% labels, in a new process with its imports"""
+    A, y = largest_component("cora")
+    load = "import pickle, sys; A, y = pickle.load(sys.stdin.buffer); "
+    ours = "import rgml; rgml.classify(A, y)"
+    theirs = (
+        "import graphlearning; known = (y >= 0).nonzero()[0]; "
+        "graphlearning.ssl.laplace(A.maximum(A.T)).fit_predict(known, y[known])"
+    )
+    data = pickle.dumps((sparse.csr_matrix(A), y))
+
+    def run(script):
+        return lambda: subprocess.run([sys.executable, "-c", load + script], input=data, check=True)
+
+    return compare(run(ours), run(theirs), against="GraphLearning, one Laplace solve", repeats=1)
 
 
 def evaluate_against_laplace(A, y):

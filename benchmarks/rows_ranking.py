@@ -221,7 +221,8 @@ def heat_community_heavy_tailed():
 
     def peer():
         d = A.sum(axis=1)
-        order = np.argsort(-walk_heat_by_scipy(A, np.eye(1, len(d))[0], 5.0) / d)
+        warmth = walk_heat_by_scipy(A, np.eye(1, len(d))[0], 5.0) / d
+        order = np.argsort(-warmth)[: np.count_nonzero(warmth > 1 / d.sum())]
         order = order[d[order].cumsum() <= d.sum() / 2]
         inside = sparse.tril(A[order][:, order]).sum(axis=1).cumsum()
         return order[: (inside / d[order].cumsum()).argmax() + 1]
@@ -333,8 +334,8 @@ def simrank_against_networkx(A):
 
 @row(speedup=2)
 def simrank_exact():
-    """Exact SimRank, generated web of 1,500 pages"""
-    return simrank_against_networkx(web(1500))
+    """Exact SimRank, generated web of 700 pages"""
+    return simrank_against_networkx(web(700))
 
 
 @row(speedup=1)

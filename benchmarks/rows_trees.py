@@ -166,22 +166,24 @@ def command(n):
         return compare(ours, peer, against="scikit-learn script", repeats=1)
 
 
-def degrees(n):
+def degree(n, measure, from_counts):
     X, y = categories(n, 3)
     table = X.assign(y=y)
 
-    def ours():
-        return [
-            f(table, list(X), "y") for f in (rgml.generalized_dependency, rgml.rough_dependency)
-        ]
-
     def peer():
         N = table.value_counts().unstack(fill_value=0).to_numpy()
-        sizes = N.sum(axis=1)
-        return [((N**2).sum(axis=1) / sizes).sum() / n, sizes[N.max(axis=1) == sizes].sum() / n]
+        return from_counts(N, N.sum(axis=1)).sum() / n
 
-    assert np.allclose(ours(), peer())
-    return compare(ours, peer, against="pandas", note="the peer counts once for both")
+    assert np.isclose(measure(table, list(X), "y"), peer())
+    return compare(lambda: measure(table, list(X), "y"), peer, against="pandas")
+
+
+def generalized(n):
+    return degree(n, rgml.generalized_dependency, lambda N, sizes: (N**2).sum(axis=1) / sizes)
+
+
+def rough(n):
+    return degree(n, rgml.rough_dependency, lambda N, sizes: sizes[N.max(axis=1) == sizes])
 
 
 def selection(n):
@@ -263,7 +265,8 @@ register(text_tree, "C4.5 on 20 text columns", small=500, large=100_000)
 register(printout, "Printing a tree", small=150, large=50_000)
 register(rules, "A tree as rules", small=150, medium=50_000)
 register(command, "rgml tree with ten folds, whole process", small=150, large=30_000)
-register(degrees, "Generalized and rough dependency", small=500, large=2_000_000)
+register(generalized, "Generalized dependency", small=500, large=2_000_000)
+register(rough, "Rough dependency", small=500, large=2_000_000)
 register(entropy, "Conditional entropy", small=500, large=2_000_000)
 register(
     attribute,

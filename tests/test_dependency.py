@@ -37,6 +37,14 @@ def test_exhaustive_search_is_at_least_as_good_as_greedy(seed):
         assert_allclose(fit.score_, rgml.generalized_dependency(table, fit.selected_, 6))
 
 
+@pytest.mark.parametrize("width", [2, 11, 63, 64, 126, 127, 128, 129, 182, 255, 256, 33_000])
+def test_narrow_block_numbers_never_overflow(width):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, [width, width, 2], (40_000, 3)))
+    for C in ([0], [0, 1]):
+        q = table.groupby([*C, 2])[2].transform("size") / table.groupby(C)[2].transform("size")
+        assert_allclose(rgml.generalized_dependency(table, C, 2), q.mean())
+
+
 def test_a_column_without_values_is_constant():
     table = rgml.datasets.influenza().assign(blank=None)
     assert_allclose(rgml.generalized_dependency(table, "blank", "influenza"), 25 / 49)

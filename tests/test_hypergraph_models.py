@@ -172,7 +172,7 @@ def test_the_cluster_command(tmp_path):
     for options in (
         ["--plot", str(tmp_path / "out.png")],
         ["-k", "2"],
-        ["-k", "2", "--method", "spectral"],
+        ["-k", "2", "--method", "power"],
     ):
         result = run(*options)
         assert pd.read_csv(io.StringIO(result.stdout))["cluster"].tolist() == [0, 0, 0, 1, 1, 1]
@@ -255,3 +255,20 @@ def test_the_walk_on_the_olympics(originals):
         guess = rgml.DiscriminativeWalk().fit(views, seeds).labels_.drop(seeds.index)
         scores.append(f1_score(data.labels[guess.index], guess, average="macro"))
     assert np.mean(scores) > 0.95
+
+
+@pytest.mark.parametrize("n_strays", [0, 1, 300])
+def test_whiskers_and_strays_take_no_spectral_cluster(n_strays):
+    graph = nx.planted_partition_graph(2, 100, 0.15, 0.02, seed=0)
+    nx.add_path(graph, [0, *range(200, 210)])
+    graph.add_edges_from((v, -v) for v in range(1000, 1000 + n_strays))
+    graph.add_nodes_from(range(5000, 5000 + n_strays))
+    found = rgml.spectral_clustering(graph, 2)
+    assert adjusted_rand_score(np.arange(200) // 100, found.loc[range(200)]) > 0.95
+    assert all(found[v] == found[-v] for v in range(1000, 1000 + n_strays))
+
+
+def test_spectral_clusters_of_thin_parts_and_of_no_links():
+    rings = nx.disjoint_union(nx.cycle_graph(300), nx.path_graph(250))
+    assert rgml.spectral_clustering(rings, 2).tolist() == [0] * 300 + [1] * 250
+    assert rgml.spectral_clustering(nx.empty_graph(300), 2).nunique() == 2

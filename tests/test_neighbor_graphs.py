@@ -34,7 +34,9 @@ def pattern(X, **options):
 
 
 def sorted_neighbors(D, k):
-    return np.argsort(D + np.diag([np.inf] * len(D)), axis=1, kind="stable")[:, : min(k, len(D) - 1)]
+    return np.argsort(D + np.diag([np.inf] * len(D)), axis=1, kind="stable")[
+        :, : min(k, len(D) - 1)
+    ]
 
 
 @given(clouds(), st.integers(1, 12), st.sampled_from([1, 0.1, 1e-180, 1e180]))

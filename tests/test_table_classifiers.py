@@ -57,7 +57,9 @@ def test_a_link_is_weighted_by_the_volume_of_its_source(neighbors):
     line, options = [[0], [1], [3], [7]], {"n_neighbors": 2, "beta": 4}
     V = np.array([4, 3, 5, 10]) ** 1.821385
     V = V / V.sum() if neighbors == "volume" else V / V.sum() / 2 + 1 / 8
-    plain, weighted = (rgml.neighbor_graph(line, neighbors=n, **options) for n in ("knn", neighbors))
+    plain, weighted = (
+        rgml.neighbor_graph(line, neighbors=n, **options) for n in ("knn", neighbors)
+    )
     assert_allclose(weighted.adjacency.toarray(), V[:, None] * plain.adjacency.toarray(), atol=1e-6)
 
 

@@ -16,7 +16,7 @@ from .options import INPUT, graph_options, hypergraph_options, output_options
 
 # %% ../../nbs/appendix/cli/cluster.ipynb #2def8242
 def _method(method: str | None, clusters: int | None, tuning: dict[str, Any]) -> str:
-    method = method or ("modularity" if clusters is None else "power")
+    method = method or ("modularity" if clusters is None else "spectral")
     if method == "modularity" and clusters is not None:
         raise click.UsageError(
             "Modularity finds the number of clusters; steer it with --resolution."
@@ -35,7 +35,7 @@ def _method(method: str | None, clusters: int | None, tuning: dict[str, Any]) ->
 @click.option(
     "--method",
     type=click.Choice(["modularity", "power", "spectral"]),
-    help="By default modularity, or power iteration with --clusters.",
+    help="By default modularity, or spectral with --clusters. power is faster, and rougher.",
 )
 @click.option("--resolution", type=float, metavar="R", help="Above 1 for smaller communities.")
 @click.option(

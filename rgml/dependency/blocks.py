@@ -19,8 +19,11 @@ from ..graphs.ids import show
 def refine(blocks: ndarray, codes: ndarray) -> ndarray:
     """Block numbers, below twice the number of rows, for the rows that agree in both arrays."""
     width = int(codes.max()) + 1
-    pairs = blocks.astype(np.int64, copy=False) * width + codes
-    return pairs if (int(blocks.max()) + 1) * width <= 2 * len(pairs) else pd.factorize(pairs)[0]
+    size = (int(blocks.max()) + 1) * width
+    pairs = blocks.astype(np.min_scalar_type(-size - 1))
+    pairs *= width
+    np.add(pairs, codes, out=pairs, casting="unsafe")
+    return pairs if size <= 2 * len(pairs) else pd.factorize(pairs)[0]
 
 
 def occupied_cells(
@@ -28,9 +31,10 @@ def occupied_cells(
 ) -> tuple[ndarray, ndarray]:
     """For each occupied cell of the table of blocks against classes, its block and its weight."""
     cells = refine(blocks, classes)
-    sizes = np.bincount(cells, weights)
-    owner = np.zeros(len(sizes), np.intp)
-    owner[cells] = blocks
+    sizes, width = np.bincount(cells, weights), int(classes.max()) + 1
+    owner = np.arange(len(sizes)) // width
+    if (int(blocks.max()) + 1) * width > 2 * len(cells):  # the cells were renumbered
+        owner[cells] = blocks
     return owner[sizes > 0], sizes[sizes > 0]
 
 # %% ../../nbs/appendix/dependency/blocks.ipynb #21f19f5a
@@ -89,6 +93,15 @@ def _names(frame: pd.DataFrame, names: Any, argument: str) -> list[Hashable]:
     return listed
 
 
+def _codes(column: pd.Series) -> ndarray:
+    """A number for each value, and -1 for a gap. Small whole numbers need no hashing."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu":
+        values = column.to_numpy()
+        if values.min() >= 0 and (most := int(values.max())) < len(values):
+            return values.astype(np.min_scalar_type(-most - 2))
+    return pd.factorize(column)[0]
+
+
 def cross_table(
     table: Any, conditions: Any, decisions: Any, sample_weight: Any, missing: str
 ) -> tuple[ndarray, ndarray]:
@@ -99,17 +112,20 @@ def cross_table(
     if not len(frame):
         raise ValueError("The table has no rows.")
     sides = [_names(frame, conditions, "conditions"), _names(frame, decisions, "decisions")]
-    w = check_weights(sample_weight, len(frame), frame.index)
-    if not w.all():
-        frame, w = frame[w > 0], w[w > 0]
-    shares = w = w / w.max()
-    rows, blocks = np.arange(len(w)), [np.zeros(len(w), np.intp)] * 2
+    w = shares = rows = None  # until they are needed: all ones, and every row once
+    if sample_weight is not None:
+        w = check_weights(sample_weight, len(frame), frame.index)
+        frame, w = (frame, w) if w.all() else (frame[w > 0], w[w > 0])
+        shares = w = w / w.max()
+    blocks = [np.zeros(len(frame), np.int8)] * 2
     for name in dict.fromkeys(sides[0] + sides[1]):
-        codes = pd.factorize(frame[name])[0]
+        codes = _codes(frame[name])
         if missing == "spread" and codes.min() < 0 <= codes.max():
-            copied, values, shares = _spread(codes, rows, shares, w)
+            w = np.ones(len(frame)) if w is None else w
+            rows = np.arange(len(frame)) if rows is None else rows
+            copied, values, shares = _spread(codes, rows, w if shares is None else shares, w)
             rows, blocks = rows[copied], [b[copied] for b in blocks]
         else:
-            values = codes[rows] + 1
+            values = (codes if rows is None else codes[rows]) + 1
         blocks = [refine(b, values) if name in side else b for b, side in zip(blocks, sides)]
     return occupied_cells(blocks[0], blocks[1], shares)

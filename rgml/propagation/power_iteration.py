@@ -61,6 +61,7 @@ MAX_SAMPLE = 5000
 def k_means(X: ndarray, k: int, rng: np.random.Generator) -> ndarray:
     """A cluster for each row, by the best of ten runs of k-means++ on a sample of the rows."""
     from scipy.cluster.vq import kmeans, vq
+    from scipy.spatial.distance import cdist
 
     sample = X[rng.permutation(len(X))[: max(MAX_SAMPLE, 50 * k)]]
     runs = []
@@ -69,7 +70,7 @@ def k_means(X: ndarray, k: int, rng: np.random.Generator) -> ndarray:
         while len(centres) < k and nearest.any():
             chances = nearest / nearest.sum() if len(centres) else None
             tries = sample[rng.choice(len(sample), 4, p=chances)]
-            gaps = np.minimum(nearest, ((sample - tries[:, None]) ** 2).sum(axis=2))
+            gaps = np.minimum(nearest, cdist(tries, sample, "sqeuclidean"))
             best = gaps.sum(axis=1).argmin()
             centres, nearest = np.vstack([centres, tries[best]]), gaps[best]
         centres = kmeans(sample, centres, thresh=1e-3, check_finite=False)[0]

@@ -147,7 +147,8 @@ def make_task(
         network, features, feature_rows = _parse_features(network, features)
     n_known = network.n_nodes
     network, rows = _including(network, ids, "labels")
-    rows, codes = np.divmod(np.unique((rows * len(classes) + codes)[codes >= 0]), len(classes))
+    pairs = np.sort((rows * len(classes) + codes)[codes >= 0])
+    rows, codes = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(classes))
     if rows[0] >= n_known:
         raise ValueError(f"No labelled node is in the {network.kind}: {show(network.nodes[rows])}.")
     if features is not None:
