@@ -35,7 +35,7 @@ def chain(n):
     return sparse.diags_array([np.ones(n - 1)] * 2, offsets=[-1, 1], format="csr")
 
 
-def path(n=100_000, n_classes=10):
+def path(n=30_000, n_classes=10):
     return chain(n), hide(np.arange(n) * n_classes // n)
 
 

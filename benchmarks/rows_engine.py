@@ -55,7 +55,7 @@ def harmonic_grid():
 
 @row(speedup=5)
 def harmonic_path():
-    """Harmonic field, path of 100,000 nodes"""
+    """Harmonic field, path of 30,000 nodes"""
     return harmonic_against_graphlearning(*inputs.path())
 
 

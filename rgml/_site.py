@@ -73,8 +73,8 @@ def reference(name: str, thing: Any) -> str:
         parts += [f"**{title}**", body]
     methods = [
         f"- `{_signature(key, member)}`: {member.__doc__.splitlines()[0]}"
-        for key, member in inspect.getmembers(thing, inspect.isroutine)
-        if key[0] != "_" and member.__doc__ and key in vars(thing)
+        for key, member in inspect.getmembers(thing, callable)
+        if key[0] != "_" and member.__doc__ and key in vars(thing) and "_request" not in key
     ]
     if methods:
         parts += ["**Methods**", "\n".join(methods)]

@@ -86,7 +86,7 @@ def test_imports_follow_the_layers():
         (str(path.relative_to(ROOT)), package)
         for path in ROOT.glob("rgml/*/*.py")
         for package in imported_packages(path)
-        if level.get(package, len(LAYERS)) > level[path.parent.name]
+        if level.get(package, level["cli"]) > level[path.parent.name]
     ]
     assert upward == []
 

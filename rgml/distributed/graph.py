@@ -138,7 +138,7 @@ class PartitionedGraph(Network):
         if directed not in (None, True, False):
             raise TypeError(f"directed must be True, False or None, not {directed!r}.")
         is_path = isinstance(edges, str | os.PathLike)
-        if not (is_path or ("dask" in libraries_of(edges) and hasattr(edges, "columns"))):
+        if not (is_path or ("dask" in libraries_of(edges) and getattr(edges, "ndim", 0) == 2)):
             raise TypeError(
                 "A partitioned graph is made from a Dask DataFrame of edges or from Parquet files, "
                 f"not from a {type(edges).__name__}."
