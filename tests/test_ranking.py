@@ -316,6 +316,21 @@ def test_cuts_and_communities():
 def test_a_cut_does_not_depend_on_the_unit(unit):
     W = nx.to_scipy_sparse_array(nx.karate_club_graph())
     assert_array_equal(rgml.heat_cut(unit * W, 0, 33), rgml.heat_cut(W, 0, 33))
+    groups = rgml.Hypergraph([[0, 1, 2], [2, 3], [3, 4, 5]], weights=[unit] * 3)
+    assert rgml.heat_cut(groups, 0, 5).tolist() == [1, 1, 1, -1, -1, -1]
+
+
+def test_a_dense_graph_is_cut_before_its_heat_levels_out():
+    graph, planted = datasets.block_model([200, 200], np.eye(2) + 0.2, mean_degree=100)
+    sides = rgml.heat_cut(graph, planted.idxmin(), planted.idxmax())
+    assert_array_equal(sides, 1 - 2 * planted)
+
+
+@pytest.mark.parametrize("bridge", [[], [(7, 8)]])
+def test_a_community_may_be_the_larger_side(bridge):
+    graph = nx.disjoint_union(nx.complete_graph(8), nx.complete_graph(3))
+    graph.add_edges_from(bridge)
+    assert set(rgml.heat_community(graph, 0)) == set(range(8))
 
 
 def test_a_farm_on_the_six_page_web():
@@ -526,6 +541,11 @@ def test_the_order_difference_is_its_definition(seed, n, tau):
     assert order_difference(a, b, tau=tau, scale=None) == np.triu(broken | broken.T).sum()
 
 
+def test_scores_are_matched_by_ids_that_are_tuples():
+    scores = pagerank(nx.grid_2d_graph(2, 3))
+    assert value_difference(scores[::-1].to_dict(), scores) < 1e-12
+
+
 def test_the_order_difference_counts_past_32_bits():
     scores = np.arange(100_000.0)
     assert order_difference(scores, scores[::-1], scale=None) == 100_000 * 99_999 // 2
@@ -539,6 +559,10 @@ def test_the_order_difference_counts_past_32_bits():
         (lambda: diffusion_rank(TOY, [4], gamma=-1), "gamma"),
         (lambda: diffusion_rank(TOY, [4], kernel="heat"), "kernel must be"),
         (lambda: diffusion_rank(TOY, [4], kernel="walk", teleport=[4]), "no jumps"),
+        (lambda: diffusion_rank(TOY, [4], kernel="walk", alpha=0.5), "no jumps"),
+        (lambda: rgml.heat_cut(nx.path_graph(3), 0, 2, gamma="auto"), "gamma"),
+        (lambda: rgml.jaccard(TOY, pairs=1), "pairs of nodes"),
+        (lambda: order_difference(["x", "y"], ["y", "x"]), "a must hold one score"),
         (lambda: trustrank(TOY, [4], teleport=[1], dangling="kamvar"), "no part"),
         (lambda: predict_crawl(FOUND, VISITED, method="magic"), "method must be"),
         (lambda: predict_crawl(nx.path_graph(3), [0]), "undirected"),

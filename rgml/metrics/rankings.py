@@ -21,7 +21,13 @@ from ..solvers.runtime import parallel_map
 def _scaled(scores: Any, name: str, scale: str | None) -> pd.Series:
     if scale not in ("mean", "max", None):
         raise ValueError(f"scale must be 'mean', 'max' or None, not {scale!r}.")
-    series = pd.Series(scores, dtype=float)
+    try:
+        series = pd.Series(scores, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold one score for each node: {error}") from None
+    if isinstance(scores, Mapping):  # pandas would pad tuples of unequal length
+        series.index = pd.Index(list(scores), tupleize_cols=False)
+    series = series.set_axis(series.index.to_flat_index())
     if len(bad := series.index[~np.isfinite(series.to_numpy())]):
         raise ValueError(f"{name} has a missing or infinite score at {bad[:1].tolist()[0]!r}.")
     if not series.index.is_unique:

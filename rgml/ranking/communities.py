@@ -7,6 +7,7 @@ __all__ = ['TOL', 'group_heat', 'warmest', 'heat_cut', 'link_communities', 'heat
 
 # %% ../../nbs/5_ranking/07_communities.ipynb #0ee9d3e2
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -70,9 +71,10 @@ def group_heat(
 # %% ../../nbs/5_ranking/07_communities.ipynb #54a7768b
 def warmest(network: Network, groups: list[ndarray], gamma: float, kernel: str) -> ndarray:
     """The group that gives each node most heat; -1 for a tie, or if none reaches it."""
-    if kernel == "laplacian" and isinstance(network, Graph) and network.adjacency.nnz:
-        A = network.adjacency  # a cut should not depend on the unit of the weights
-        network = Graph(A / A.data.mean(), directed=network.directed or None)
+    d = network.operator.degrees
+    if kernel == "laplacian" and d.any() and isinstance(gamma, Real) and gamma > 0:
+        link = network.adjacency.data.mean() if isinstance(network, Graph) else 0
+        gamma = gamma / max(link, d[d > 0].mean() / 10)
     heat = _heat(network, groups, gamma, kernel)
     resolved = heat.max(axis=1) > 1e3 * TOL
     share = divide(heat * resolved[:, None], heat.sum(axis=1, keepdims=True))
@@ -92,7 +94,8 @@ def heat_cut(
     hot, cold : node or nodes
         Each side shares one unit.
     gamma : float, default 1.0
-        For "laplacian", the conductivity of a link of the mean weight.
+        For "laplacian", the conductivity of a link of the mean weight, or of a tenth of the mean
+        degree if that is more. A hypergraph or mixture always uses the latter.
     kernel : {"laplacian", "walk", "surfer"}, optional
         As for `diffusion_rank`; by default "walk" if the graph is directed, else "laplacian".
 
@@ -164,6 +167,6 @@ def heat_community(graph: Any, start: Any, *, gamma: float = 5.0) -> pd.Index:
     if not d[seeds].any():
         return network.nodes[seeds]
     warmth = divide(_heat(W, [seeds], gamma, "walk")[:, 0], d)
-    order = np.argsort(-warmth, kind="stable")[: max(1, np.count_nonzero(warmth > 1 / d.sum()))]
-    order = order[: max(1, d[order].cumsum().searchsorted(d.sum() / 2 * (1 + 1e-12), side="right"))]
+    n_warm = np.count_nonzero(warmth * d.sum() > 1 + 1e-9)
+    order = np.argsort(-warmth, kind="stable")[: max(1, n_warm)]
     return network.nodes[sweep_cut(W.adjacency, order, d.sum())[0]]

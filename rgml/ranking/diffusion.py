@@ -106,8 +106,10 @@ def diffusion_rank(
         walk, heat, columns = trusting_surfer(network, trusted, alpha, teleport, dangling)
         if kernel == "surfer":
             F = surfer_heat(walk, heat, gamma, **series)
+        elif teleport is not None or dangling != "teleport" or alpha != 0.85:
+            raise ValueError(
+                f"kernel={kernel!r} has no jumps; alpha, teleport and dangling are for 'surfer'."
+            )
         else:
             F = np.maximum(link_heat(network, heat, gamma, kernel, **series), 0)
-            if teleport is not None or dangling != "teleport":
-                raise ValueError(f"kernel={kernel!r} has no jumps, so no teleport or dangling.")
         return by_node(network, F, columns, "diffusion_rank")

@@ -33,7 +33,7 @@ def _two_columns(pairs: Any) -> tuple[Any, Any]:
         if pairs.ndim != 2 or pairs.shape[1] != 2:
             raise ValueError(f"pairs must have two columns, not the shape {pairs.shape}.")
         return tuple(column for _, column in pd.DataFrame(pairs).items())  # type: ignore[return-value]
-    listed = list(pairs)
+    listed = list(pairs) if is_list_like(pairs) else [pairs]
     for pair in listed:
         if not (type(pair) is tuple or is_list_like(pair)) or len(pair) != 2:
             raise ValueError(f"pairs must hold pairs of nodes, not {pair!r}.")
@@ -81,8 +81,9 @@ class Query:
         distinct, where = np.unique(self.sources, return_inverse=True)
         if len(distinct) * len(self.nodes) > limit:
             raise ValueError(
-                f"On this graph each source costs a pass over all {len(self.nodes):,} nodes, so the limit is "
-                f"{int(limit // len(self.nodes)):,} sources, not {len(distinct):,}. Ask for fewer nodes= or pairs=."
+                f"On this graph each source costs a pass over all {len(self.nodes):,} nodes, so the "
+                f"limit is {int(limit // len(self.nodes)):,} sources, not {len(distinct):,}. "
+                "Ask for fewer nodes= or pairs=."
             )
         width, parts, scores = (
             int(np.clip(4_000_000 // len(self.nodes), 1, 32)),
