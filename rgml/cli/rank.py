@@ -47,6 +47,8 @@ def _predicted(network: Any, trusted: Any, options: dict[str, Any]) -> Any:
     method, visited = options["predict"] or "local", read_nodes(options["visited"], network)
     crawl = rgml.predict_crawl(network, visited, method=method, trusted=trusted)
     say(f"Pages: {crawl.reliability:.1%} visited, {(~crawl.visited).sum():,} with predicted links")
+    if len(weights := network.adjacency.data) and weights.min() < weights.max():
+        say("With --visited each link counts once, whatever its weight.")
     return crawl
 
 

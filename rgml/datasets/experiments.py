@@ -79,7 +79,7 @@ def crawl_experiment(
     whole = crawl(graph, start, shuffle=shuffle, random_state=random_state)[0]
     whole = Graph(whole.adjacency != 0, directed=True)  # numbered in order of discovery
     rows, rankings = [], {}
-    for share in shares:
+    for share in np.atleast_1d(shares).tolist():
         found, visited = crawl(whole, 0, share=share, shuffle=False)
         n = found.n_nodes
         sample = np.random.default_rng(random_state).permutation(n)[:32]
@@ -122,7 +122,7 @@ def farm_experiment(
     seeds = by_node(web, node_values(web, trusted, "trusted")[:, None], None, "trusted")
     seeds = seeds[seeds > 0].to_dict()
     before, rows = {name: rank(web, seeds) for name, rank in RANKERS.items()}, []
-    for size in sizes:
+    for size in np.atleast_1d(sizes).tolist():
         farmed = link_farm(web, target, size)
         for name, rank in RANKERS.items():
             x = rank(farmed, seeds)

@@ -47,12 +47,18 @@ def rankings(
         raise ValueError("a and b have no node with a positive score in common.")
     shown = both.sample(min(max_nodes, len(both)), random_state=0)
     low, high = max(both[both > 0].min(axis=None), 1e-6) / 1.5, both.max(axis=None) * 1.5
-    points, marked = shown.to_numpy().clip(low), shown.index.isin(highlight)
+    (x, y), marked = shown.to_numpy().clip(low).T, shown.index.isin(highlight)
     ax.plot([low, high], [low, high], color="0.5", linewidth=1)
-    ax.scatter(*points[~marked].T, s=9, alpha=0.5, color=COLORS[0], linewidths=0)
+    ax.scatter(x[~marked], y[~marked], s=9, alpha=0.5, color=COLORS[0], linewidths=0)
     if marked.any():
         ax.scatter(
-            *points[marked].T, s=9, alpha=0.6, color=COLORS[1], linewidths=0, label=literal(label)
+            x[marked],
+            y[marked],
+            s=9,
+            alpha=0.6,
+            color=COLORS[1],
+            linewidths=0,
+            label=literal(label),
         )
         ax.legend(frameon=False, markerscale=2)
     names = [

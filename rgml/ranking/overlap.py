@@ -142,7 +142,7 @@ def common_neighbors(
     ----------
     graph : graph or random graph
         An ordinary graph's links count once, whatever their weight; to grade them, use
-        `RandomGraph.from_weights`.
+        `RandomGraph.from_weights`. A node with a loop is one of its own neighbours.
     pairs : list of pairs, or a table with two columns, optional
         Score exactly these.
     nodes : nodes, optional
