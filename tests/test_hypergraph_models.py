@@ -14,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, f1_score
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeClassifier
@@ -132,6 +132,33 @@ def test_features_or_links_can_reach_a_node(Model):
     assert model.labels_[:3].tolist() == ["x", "y", "y"]
     assert model.status_[2:].tolist() == ["predicted", "predicted", "unreached"]
     assert Model is rgml.IterativeClassification or model.labels_["d"] == "y"
+
+
+@collective
+def test_a_few_counts_reach_naive_bayes_without_negative_numbers(Model):
+    counts = np.array([[9, 0], [7, 1], [8, 2], [1, 6], [2, 9], [0, 8]])
+    model = Model(model=MultinomialNB()).fit(nx.path_graph(6), {0: "x", 5: "y"}, counts)
+    assert "".join(model.labels_) == "xxxyyy"
+
+
+@collective
+def test_a_class_without_features_is_reported(Model):
+    with pytest.warns(UserWarning, match="class 'y' has features"):
+        Model().fit(nx.path_graph(3), {0: "x", 2: "y"}, pd.DataFrame({"size": [1, 2, None]}))
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_newcomers_may_be_categorical(cut):
+    sizes = pd.Series([1.0, 2, 3, 7, 8, 9], name="size")
+    sizes = pd.cut(sizes, 2) if cut else sizes
+    groups = Hypergraph.from_table(sizes, bins=2)
+    model = rgml.DiscriminativeWalk().fit(groups, {0: "x", 5: "y"})
+    answer = rgml.NewNodePredictor(model, groups).predict(sizes.astype("category").to_frame())
+    assert "".join(answer["label"]) == "xxxyyy"
+
+
+def test_modularity_takes_lists_of_nodes():
+    assert rgml.modularity(nx.path_graph(4), [[0, 1], [2, 3]]) == pytest.approx(1 / 6)
 
 
 def test_the_cut_keeps_weak_evidence_beside_a_huge_weight():

@@ -145,6 +145,8 @@ def test_ids_keep_their_type():
         (lambda: Hypergraph.from_incidence(pd.DataFrame({"e": ["a", "b"]})), "from_table"),
         (lambda: Hypergraph.from_table("table.csv"), "read_table"),
         (lambda: Views([Hypergraph([[1, 2, 3]]), np.ones((3, 3))]), "3 rows, but the views have 4"),
+        (lambda: Hypergraph.from_table(pd.DataFrame({"c": [{}, {}]})), "column 'c'"),
+        (lambda: Views([[(0, 1), (1, 2.5)], [("1", "x")]]), "same type of ids|shares no node"),
         (lambda: Views([[(0, 1)]], weights=[0]), "all zero"),
         (lambda: Views([[(0, 1)]], weights=[1, 2]), "1 views"),
     ],
@@ -278,6 +280,24 @@ def test_views_are_matched_by_id():
     assert_allclose(dense(nested), dense(views.with_weights([1, 2, 0])), atol=1e-15)
     with pytest.raises(ValueError, match="no evident node order"):
         rgml.HarmonicField().fit(views, [0, 1, None, None])
+
+
+def test_integer_ids_may_come_before_text_ids_with_more_nodes():
+    links, groups = nx.path_graph([1, 7, 3]), Hypergraph([["007", "3", "x"]])
+    first, second = Views([links, groups]), Views([groups, links])
+    assert first.nodes.tolist() == ["1", "007", "3", "x"]
+    assert_allclose(first.stationary, second.stationary[first.nodes])
+
+
+def test_a_column_called_group_holds_the_hyperedges():
+    rows = pd.DataFrame({"user": list("abb"), "group": list("xxy")})
+    assert Hypergraph(rows).to_dict() == {"x": ["a", "b"], "y": ["b"]}
+
+
+def test_a_drawing_matches_a_table_of_positions_by_id():
+    places = pd.DataFrame({"x": [5, 0], "y": [5, 0]}, ["b", "a"])
+    ax = rgml.plot.hypergraph([["a"], ["b"]], positions=places)
+    assert not ax.patches[0].get_path().vertices.any()
 
 
 def test_directed_views():

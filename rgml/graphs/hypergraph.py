@@ -52,7 +52,8 @@ class Hypergraph(Network):
     edges : collection of hyperedges
         A list of collections of ids; a mapping from a hyperedge's name to its members; a DataFrame
         with a row for each membership and columns `edge`, `node` and perhaps `weight`; a sparse
-        incidence matrix; or an XGI or HyperNetX hypergraph. A repeated member counts once.
+        incidence matrix; or an XGI or HyperNetX hypergraph. A repeated member counts once. Of two
+        columns with other names, the first is the hyperedge, unless the second is called `group`.
     nodes : sequence, optional
         The order of the nodes, lone ones included.
     weights : sequence, or dict or Series by hyperedge, optional
@@ -91,7 +92,9 @@ class Hypergraph(Network):
     ) -> None:
         kind = edges.kind if isinstance(edges, Network) else None
         if kind not in (None, self.kind):
-            raise TypeError(f"A {kind} has no hyperedges; see Hypergraph.from_links.")
+            raise TypeError(
+                f"{edges!r} is not a hypergraph; Hypergraph.from_links makes one from a graph."
+            )
         if kind:
             self.of_links, walk = edges.of_links, walk or edges.walk
             edges = edges._parsed() if nodes is None else over_nodes(edges._parsed(), nodes)

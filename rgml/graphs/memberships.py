@@ -167,7 +167,8 @@ def _parse_frame(frame: pd.DataFrame, nodes: Iterable[Any] | None) -> Membership
     if "edge" in names and "node" in names:
         edge, node = names.index("edge"), names.index("node")
     elif len(ids) == 2 and not _only_marks(frame):
-        edge, node = ids[::-1] if names[ids[0]] == "node" or names[ids[1]] == "edge" else ids
+        node_first = names[ids[0]] in ("node", "member") or names[ids[1]] in ("edge", "group")
+        edge, node = ids[::-1] if node_first else ids
     else:
         raise ValueError(
             "A table of memberships has the columns 'edge' and 'node', or just two in that order; "
@@ -284,7 +285,12 @@ def parse_table(table: Any, nodes: Iterable[Any] | None = None, bins: int = 5) -
     for name, column in frame.items():
         cells = exploded(column)
         listed = len(cells) != len(column) or cells.dtype != column.dtype  # ids, not amounts
-        codes, values = _values(cells.infer_objects(), len(cells) if listed else bins)
+        try:
+            codes, values = _values(cells.infer_objects(), len(cells) if listed else bins)
+        except TypeError as error:
+            raise TypeError(
+                f"The column {name!r} must hold values or lists of them: {error}."
+            ) from None
         rows.append(cells.index.to_numpy()[codes >= 0])
         edges.append(codes[codes >= 0] + len(names))
         names += [(name, value) for value in values]

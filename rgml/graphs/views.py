@@ -55,13 +55,25 @@ def _union(networks: list[Network], names: pd.Index) -> pd.Index:
     """All the ids: those of the first network, and then each one's new ones."""
     nodes = networks[0].nodes
     for network in networks[1:]:
-        extra = network.nodes[locate(nodes, network.nodes) < 0]
-        if nodes.inferred_type == "string" and extra.inferred_type == "integer":
+        found = locate(nodes, network.nodes)
+        extra, kinds = network.nodes[found < 0], (nodes.inferred_type, network.nodes.inferred_type)
+        if kinds == ("string", "integer"):
             extra = extra.astype(str)
+        elif kinds == ("integer", "string") and len(
+            extra
+        ):  # all become text, spelt as it was given
+            texts = nodes.astype(str).to_numpy(object, copy=True)
+            texts[found[found >= 0]] = network.nodes[found >= 0]
+            nodes = pd.Index(texts.tolist())
         nodes = nodes.append(extra) if len(extra) else nodes
     rows = [locate(nodes, network.nodes) for network in networks]
-    seen = np.bincount(np.concatenate(rows))
+    seen = np.bincount(np.concatenate(rows).clip(0))
     for name, network, own in zip(names, networks, rows):
+        if own.min() < 0:
+            raise ValueError(
+                f"The view {name!r} has {show(network.nodes[own < 0])}, and the others ids of "
+                "another type. Give every view the same type of ids."
+            )
         if len(networks) > 1 and seen[own].max() == 1:
             raise ValueError(
                 f"The view {name!r} shares no node with the others: it has {show(network.nodes)}, "
@@ -93,7 +105,8 @@ class Views(Network):
     Parameters
     ----------
     views : list, or dict by name, of networks
-        Each is a Hypergraph or any kind of graph. They are matched by node id.
+        Each is a Hypergraph or any kind of graph. They are matched by node id. Integers match the
+        text that spells them, and become text unless they come first and cover all the nodes.
     weights : sequence, or dict by name, optional
         Each view's share of the walk; equal by default. `rgml.tune_views` finds them from labels.
     direction : {"both", "forward", "stationary"}, default "both"

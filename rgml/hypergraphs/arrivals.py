@@ -20,7 +20,11 @@ from ..graphs.memberships import exploded, parse_incidence, parse_memberships, p
 # %% ../../nbs/appendix/hypergraphs/arrivals.ipynb #16ba8e11
 def _matching(column: pd.Series, values: list[Any]) -> ndarray:
     """The position among `values` of each cell's value or nearest bin; -1 if it has none."""
-    if not isinstance(values[0], pd.Interval) or isinstance(column.dtype, pd.CategoricalDtype):
+    column = pd.Series(as_index(column), name=column.name)  # categories as plain values
+    if (
+        not isinstance(values[0], pd.Interval)
+        or as_index(column.dropna()).inferred_type == "interval"
+    ):
         return as_index(values).astype(object).get_indexer(as_index(column).astype(object))
     gaps = [(a.right, b.left) for a, b in zip(values, values[1:])]
     borders = pd.Index([low if low == -np.inf else low + (high - low) / 2 for low, high in gaps])

@@ -7,13 +7,15 @@ __all__ = ['CollectiveClassifier', 'relative_degrees', 'RelaxationLabeling', 'sm
            'IterativeClassification']
 
 # %% ../../nbs/7_hypergraphs/04_collective.ipynb #bb6673c1
+import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy import ndarray
 
-from .content import Content, ContentModel, encode_features
+from ..graphs.ids import show
+from .content import Content, ContentModel, checked_classifier, encode_features
 from ..propagation.classifier import NodeClassifier, check_count, check_range
 from ..propagation.probabilities import Scores
 from ..propagation.task import Task
@@ -41,8 +43,16 @@ class CollectiveClassifier(NodeClassifier):
 
     def _start(self, task: Task) -> tuple[Content, ndarray, ndarray]:
         """The features, Z, and the mask of nodes that features or links can label."""
-        content = encode_features(task.features, self.encode)
-        Z = ContentModel(content, task, self.model).probabilities(content)
+        positive = checked_classifier(self.model).__sklearn_tags__().input_tags.positive_only
+        content = encode_features(task.features, self.encode, positive)
+        fitted = ContentModel(content, task, self.model)
+        if len(unseen := np.setdiff1d(task.codes, fitted.classes)):
+            warnings.warn(
+                f"No labelled node of the class {show(task.classes[unseen])} has features, so the "
+                "content classifier never predicts it.",
+                stacklevel=4,
+            )
+        Z = fitted.probabilities(content)
         informed = content.present | task.is_seed
         return content, Z, informed if informed.all() else task.W.reachable(informed)
 

@@ -104,7 +104,8 @@ class NewNodePredictor:
         new : dict, DataFrame or matrix; for Views, a dict of those by view
             A dict gives each new node's hyperedges by name, or in a graph its neighbours. A
             DataFrame or matrix holds new rows of what `from_table` or `from_incidence` was given.
-            Hyperedges and values never seen before are skipped.
+            Hyperedges and values never seen before are skipped. Only presence counts: all new
+            links weigh the same.
         """
         return self._answer(new)[0]
 

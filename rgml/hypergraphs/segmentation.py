@@ -102,10 +102,11 @@ def modularity(
 ) -> float:
     """The modularity of `groups`: a dict, Series or array with one group for every node.
 
-    A list of sets of nodes will do too. The other parameters are those of `segment`.
+    A list of sets or lists of nodes will do too. A loop adds its weight to a degree once, where
+    NetworkX adds it twice. The other parameters are those of `segment`.
     """
     network = as_network(graph, "modularity", KINDS)
-    if isinstance(groups, list | tuple) and all(isinstance(group, Set) for group in groups):
+    if isinstance(groups, list | tuple) and all(isinstance(group, Set | list) for group in groups):
         members = as_index(node for group in groups for node in group)
         groups = pd.Series(np.repeat(range(len(groups)), list(map(len, groups))), members)
     ids, codes, _ = parse_labels(network, groups, None)

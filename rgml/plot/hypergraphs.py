@@ -11,6 +11,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -18,6 +19,7 @@ from scipy import sparse
 
 from ..graphs.graph import Graph
 from ..graphs.hypergraph import Hypergraph
+from ..graphs.ids import locate, show
 from .graphs import MAX_NAMES, MAX_NODES, graph
 from .style import COLORS, axes_or_new, note_sample
 from ..propagation.classifier import label_series
@@ -40,7 +42,7 @@ def hypergraph(
     ----------
     hypergraph : Hypergraph, or anything it takes
     labels : dict, Series, array or the name of a node attribute, optional
-    positions : dict by node, or array of shape (n_nodes, 2), optional
+    positions : dict or DataFrame by node, or array of shape (n_nodes, 2), optional
         By default a seeded spring layout.
     legend : bool, default True
     max_nodes, max_edges : int
@@ -53,11 +55,16 @@ def hypergraph(
     present = np.flatnonzero(np.diff(members.indptr))
     edges = np.sort(np.random.default_rng(0).permutation(present)[:max_edges])
     members, nodes = members[edges], H.nodes[rows]
+    if isinstance(positions, pd.DataFrame) and not isinstance(positions.index, pd.RangeIndex):
+        found = locate(H.nodes, positions.index)
+        positions = dict(zip(H.nodes[found[found >= 0]], positions.to_numpy(float)[found >= 0, :2]))
     if positions is None:
         star = sparse.block_array([[None, members.T], [members, None]])
         layout = nx.spring_layout(nx.Graph(star), seed=1, iterations=100)
         xy = np.array([layout[i] for i in range(len(rows))])
     elif isinstance(positions, Mapping):
+        if absent := [node for node in nodes if node not in positions]:
+            raise ValueError(f"positions has no place for {show(absent)}.")
         xy = np.array([positions[node] for node in nodes], dtype=float)
     else:
         xy = np.asarray(positions, dtype=float)[rows, :2]
