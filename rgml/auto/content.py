@@ -103,4 +103,6 @@ class Features:
         """How like each node is to the other nodes of each class, by the probabilities Q."""
         Z = divide(Q, (Q * self.present[:, None]).sum(axis=0))
         F = self.X @ (self.X.T @ Z) - self._squares[:, None] * Z
-        return standardise((F - F[self.present].mean(axis=0)) * self.present[:, None], unknown)
+        seeds = self.present & ~unknown & Q.any(axis=1)
+        centre = divide(F[seeds].sum(axis=0), seeds.sum())
+        return standardise((F - centre) * self.present[:, None], unknown)
