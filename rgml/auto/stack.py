@@ -20,7 +20,7 @@ from .hypotheses import FIRST, FREQUENCY, Hypothesis, first_hypotheses
 from .sources import Name, Sources, hold_outs
 from .units import softmax
 from ..propagation.task import Task
-from ..solvers.blocks import divide
+from ..solvers.blocks import divide, to_host
 from ..solvers.runtime import parallel_map, thread_count
 
 # %% ../../nbs/appendix/auto/stack.ipynb #2b605ab0
@@ -58,9 +58,9 @@ class Look:
 class Stack:
     """The runs of a task, with the nodes that each reaches and the labels that each hides."""
 
-    def __init__(self, task: Task, random_state: int, bar: Any) -> None:
+    def __init__(self, task: Task, random_state: int, bar: Any, hide: bool = True) -> None:
         self.task, self.sources, self.bar = task, Sources(task), bar
-        self.runs = [*hold_outs(task, random_state), task]
+        self.runs = [*hold_outs(task, random_state), task] if hide else [task]
         self.reached = [self.sources.reached(run.is_seed) for run in self.runs]
         hidden = [(mask & ~run.is_seed)[task.rows] for run, mask in zip(self.runs, self.reached)]
         self.rows = [task.rows[labels] for labels in hidden]
@@ -136,6 +136,22 @@ class Stack:
         Q = softmax(look.logits[i] + look.bias.astype(look.logits[i].dtype))
         Q *= self.informed[i][:, None]
         return Q
+
+    def misled(self, look: Look) -> bool:
+        """Whether few examples gave an answer in which like links to like, except at the seeds."""
+        if not 0 < len(self.y) < FEW_EXAMPLES[1]:
+            return False
+        Q, links = self.probabilities(look), self.sources.links[""]
+        best = (Q.max(axis=1, keepdims=True) == Q) & (Q > 0) & ~self.task.is_seed[:, None]
+        votes = to_host(links.P @ links.block(best))
+
+        def agreement(labels: ndarray) -> float:
+            pairs = labels.T @ votes.astype(float)
+            pairs = divide(pairs, pairs.sum())
+            chance = pairs.sum(axis=0) @ pairs.sum(axis=1)
+            return float(divide(pairs.trace() - chance, 1 - chance))
+
+        return agreement(best) > 0.5 and agreement(self.task.Y) < 0
 
     def answer(self, look: Look) -> ndarray:
         """The probabilities from all the seeds, with class frequencies that a quota hid restored."""

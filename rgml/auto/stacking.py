@@ -43,7 +43,8 @@ class AutoPropagation(NodeClassifier):
         The accuracy on the hidden labels, and that of always answering the commonest class. The
         first is optimistic below about 50 such labels, where `evaluate` is the better judge.
     n_held_out_ : int
-        The number of those labels. With none, the accuracies are NaN.
+        The number of those labels. It is 0 if none could be hidden, or if hiding them misled; the
+        accuracies are then NaN.
 
     Examples
     --------
@@ -59,10 +60,13 @@ class AutoPropagation(NodeClassifier):
     def propagate(self, task: Task) -> Scores:
         check_count("n_rounds", self.n_rounds, 0)
         with progress("Weighing evidence") as bar:
-            stack = Stack(task, self.random_state, bar)
-            first = last = stack.first_look()
-            for _ in range(self.n_rounds):
-                last = stack.next_look(first, last, later_hypotheses(first.chances.to_dict()))
+            for hide in (True, False):
+                stack = Stack(task, self.random_state, bar, hide)
+                first = last = stack.first_look()
+                for _ in range(self.n_rounds):
+                    last = stack.next_look(first, last, later_hypotheses(first.chances.to_dict()))
+                if not stack.misled(last):
+                    break
 
         self.hypotheses_ = first.chances.sort_values(ascending=False).rename("probability")
         looks = {"first": first.table, "last": last.table}
