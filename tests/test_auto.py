@@ -88,7 +88,19 @@ def test_a_quota_of_labels_does_not_hide_the_class_frequencies():
         best_if_equal = np.mean(((X[:, 0] > 1) == truth).drop(seeds.index))
         accuracy = judged(sparse.csr_array((1000, 1000)), truth, seeds, features=X)[0]
         gains.append(accuracy - best_if_equal)
-    assert np.mean(gains) > 0.03
+    assert np.mean(gains) > 0.04
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_lone_seeds_of_alternating_communities_do_not_reverse_the_answer(n_classes):
+    truth = pd.Series(np.arange(96) // 8 % n_classes)
+    assert judged(nx.ring_of_cliques(12, 8), truth, truth[4::8])[0] == 1
+
+
+def test_a_chequered_grid_follows_its_four_seeds():
+    grid = nx.grid_2d_graph(20, 20)
+    truth = pd.Series([(i // 10 + j // 10) % 2 for i, j in grid])
+    assert judged(nx.to_scipy_sparse_array(grid), truth, truth[[105, 115, 305, 315]])[0] > 0.95
 
 
 @pytest.mark.parametrize(
@@ -166,6 +178,20 @@ def test_several_labels_a_node():
     assert np.mean(found["labels"].map(sorted) == tags) > 0.95
     assert (found["confidence"][seeds.index] == 1).all()
     assert rgml.evaluate(graph, seeds)["accuracy"].iloc[0] > 0.9
+
+
+def test_confidence_follows_the_number_of_labels_that_each_class_comes_with():
+    graph, truth = block_model([300] * 3, 1 + 6 * np.eye(3))
+    tags = truth.map({0: ["a", "b", "c"], 1: [4], 2: ["e"]})
+    found = rgml.classify(graph, tags[sample_labels(truth, share=0.15).index])
+    right = pd.Series([label in own for label, own in zip(found["label"], tags)])
+    assert_allclose(*(x.groupby(truth).mean() for x in (found["confidence"], right)), atol=0.05)
+
+
+def test_a_perfect_score_is_not_certain():
+    seeds = {0: "a", 1: "a", 10: "b", 11: "b"}
+    scores = rgml.evaluate(nx.barbell_graph(6, 0), seeds, models=rgml.HarmonicField())
+    assert_allclose(scores.iloc[0][["accuracy", "standard_error"]], [1, 0.2])
 
 
 def test_a_model_without_probabilities():

@@ -374,6 +374,17 @@ def test_measures_name_a_mismatch():
             measure({7: "a"}, scores)
         with pytest.raises(ValueError, match="share no label"):
             measure({"7": 0}, scores)
+        with pytest.raises(ValueError, match="no node ids"):
+            measure([0, 1], pd.DataFrame(np.eye(2), [1, 0]))
+        with pytest.raises(ValueError, match="no node ids"):
+            measure([0], np.eye(2))
+        assert measure([0, ""], np.eye(2)) == 1
+
+
+@pytest.mark.parametrize("model", [rgml.HarmonicField(), rgml.SketchedAdsorption()], ids=repr)
+def test_top_labels_asks_for_a_fit(model):
+    with pytest.raises(ValueError, match="not fitted"):
+        model.top_labels()
 
 
 def test_mixing_without_links_between_labels_and_with_odd_names():

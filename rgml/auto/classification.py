@@ -68,6 +68,15 @@ def _confidence(fitted: NodeClassifier) -> pd.Series:
     return best.mask(fitted.status_ == "given", 1.0).mask(fitted.status_ == "unreached")
 
 
+def _labels_expected(fitted: NodeClassifier, given: pd.DataFrame) -> Any:
+    """How many labels each node is likely to have."""
+    if not hasattr(fitted, "proba_"):
+        return len(given) / given["node"].nunique()
+    shares = 1 / given.groupby("node", sort=False)["label"].transform("size")
+    by_class = shares.groupby(given["label"], sort=False).mean()
+    return np.maximum(1, 1 / (fitted.proba_.to_numpy() @ by_class.to_numpy()))
+
+
 def _label_lists(fitted: NodeClassifier, given: pd.DataFrame) -> list[list[Any]]:
     """A seed's own labels, and for other nodes those at least half as likely as the best."""
     nodes, top = fitted.status_.index, fitted.top_labels(int(given["node"].value_counts().max()))
@@ -130,7 +139,7 @@ def classify(
 
     columns = [fitted.labels_, _confidence(fitted).rename("confidence"), fitted.status_]
     if not given["node"].is_unique:
-        columns[1] = np.minimum(1, columns[1] * len(given) / given["node"].nunique())
+        columns[1] = np.minimum(1, columns[1] * _labels_expected(fitted, given))
         columns.append(pd.Series(_label_lists(fitted, given), fitted.status_.index, name="labels"))
     if probabilities and not hasattr(fitted, "proba_"):
         raise ValueError(f"{type(fitted).__name__} holds no probabilities; use its top_labels(k).")

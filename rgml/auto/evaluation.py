@@ -41,10 +41,11 @@ def _scores(task: Task, guess: ndarray) -> dict[str, float]:
     """From a class number, or -1, for each labelled node in row order."""
     _, first, owner = np.unique(task.rows, return_index=True, return_inverse=True)
     right = np.bincount(owner, task.codes == guess[owner]) > 0
+    a = np.clip(right.mean(), 1 / (len(right) + 1), len(right) / (len(right) + 1))
     return {
         "accuracy": right.mean(),
         "macro_f1": macro_f1(np.where(right, guess, task.codes[first]), guess),
-        "standard_error": right.std() / np.sqrt(len(right)),
+        "standard_error": np.sqrt(a * (1 - a) / len(right)),
         "unreached": np.mean(guess < 0),
     }
 

@@ -35,12 +35,19 @@ def _true_pairs(truth: Any, scores: pd.DataFrame) -> pd.DataFrame:
         ids, labels = getattr(truth, "axes", [pd.RangeIndex(len(truth))])[0], list(truth)
     else:
         raise TypeError("truth must be a dict, a Series, or a list or array with an entry a node.")
+    is_long = list(scores.columns) == TOP_LABELS
+    if isinstance(truth, list | ndarray) and not is_long and not scores.index.equals(ids):
+        raise ValueError(
+            f"truth has no node ids, so scores must have the rows 0 to {len(ids) - 1} in order. "
+            "Give a dict, or a Series indexed by node."
+        )
     groups = [item if isinstance(item, set | list | ndarray) else [item] for item in labels]
     pairs = pd.DataFrame({"node": ids.to_flat_index().repeat([len(group) for group in groups])})
     pairs["label"] = pd.Series([label for group in groups for label in group], dtype=object)
-    classes = scores["label"] if list(scores.columns) == TOP_LABELS else scores.columns
+    classes = scores["label"] if is_long else scores.columns
     if not isinstance(truth, Mapping) and not classes.isin([-1]).any():
         pairs = pairs[~pairs["label"].isin([-1])]
+    pairs = pairs[~pairs["label"].isin([""])]
     if pairs["label"].isna().all():
         raise ValueError("truth labels no node.")
     return pairs.dropna().drop_duplicates()
@@ -70,7 +77,7 @@ def mean_reciprocal_rank(truth: Any, scores: Any) -> float:
     ----------
     truth : dict, Series or list
         The label, or set of labels, of each node to be judged. Leave the seeds out. Nodes whose
-        label is null, or -1 in an array or Series, are not judged.
+        label is null or empty, or -1 in an array or Series, are not judged.
     scores : DataFrame of shape (n_nodes, n_classes), array, or the table from `top_labels`
         A score that is missing counts as no score, and so does 0 in a row with none below it.
 

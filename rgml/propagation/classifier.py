@@ -172,13 +172,18 @@ class NodeClassifier(ABC):
 
         The score is the probability. Unreached nodes and classes of probability 0 are left out.
         """
-        check_count("k", k)
+        self._check_top(k)
         proba = self.proba_.to_numpy()
         step = max(1, 1_000_000 // proba.shape[1])
         with threads(self.n_jobs):
             starts = range(0, len(proba), step)
             best = np.vstack(parallel_map(lambda i: _largest(proba[i : i + step], k), starts))
         return self._ranking(best, np.take_along_axis(proba, best, axis=1))
+
+    def _check_top(self, k: int) -> None:
+        check_count("k", k)
+        if not hasattr(self, "labels_"):
+            raise ValueError(f"This {type(self).__name__} is not fitted; call fit(graph, labels).")
 
     def _ranking(self, best: ndarray, scores: ndarray) -> pd.DataFrame:
         rows, ranks = np.nonzero((scores > 0) & (self.status_ != "unreached").to_numpy()[:, None])

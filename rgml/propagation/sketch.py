@@ -166,7 +166,7 @@ class SketchedAdsorption(NodeClassifier):
         The score estimates the label's share of the node's scores, from above. A seed's given
         labels come first, with score 1, and are followed by those that it received.
         """
-        check_count("k", k)
+        self._check_top(k)
         with threads(self.n_jobs):
             best, scores = heaviest(self._sketches, self._cells, k)
         (rows, codes), C, k = self._given, len(self.classes_), best.shape[1]
