@@ -159,3 +159,13 @@ def test_level_heats_are_not_a_vote(normalize):
     model = rgml.HeatDiffusion(time=1e5, normalize=normalize)
     labels = model.fit(nx.path_graph(9), {0: "a", 1: "a", 8: "b"}).labels_
     assert labels.tolist() == ["a"] * 5 + ["b"] * 4
+
+
+@pytest.mark.parametrize("gamma", [1e9, 1e30])
+def test_heats_that_cancel_settle_at_zero(gamma):
+    assert_allclose(rgml.diffuse(nx.path_graph(3), {0: -1, 2: 1}, gamma=gamma), 0, atol=1e-12)
+
+
+def test_temperatures_that_look_like_ids_are_not_guessed():
+    with pytest.raises(ValueError, match="ids or amounts"):
+        rgml.diffuse(nx.path_graph(2), [1, 0])

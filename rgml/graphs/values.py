@@ -18,7 +18,7 @@ from .ids import as_index, locate, show
 from .network import Network
 
 # %% ../../nbs/appendix/graphs/values.ipynb #efc10420
-def _are_amounts(network: Network, given: Any, items: pd.Index, name: str) -> bool:
+def _are_amounts(network: Network, given: Any, items: pd.Index, name: str, signed: bool) -> bool:
     kind = infer_dtype(items)
     if isinstance(given, Set | pd.Index | range):
         return False
@@ -27,14 +27,15 @@ def _are_amounts(network: Network, given: Any, items: pd.Index, name: str) -> bo
     if kind != "integer" or len(items) != network.n_nodes:
         return False
     lists_the_nodes = items.is_unique and (locate(network.nodes, items) >= 0).all()
-    if lists_the_nodes and isinstance(given, ndarray) and not items.is_monotonic_increasing:
+    shuffled = isinstance(given, ndarray) and not items.is_monotonic_increasing
+    if lists_the_nodes and (signed or shuffled):
         raise ValueError(
             f"{name} could be ids or amounts. Give ids as a set, or amounts as floats."
         )
     return not lists_the_nodes
 
 
-def _rows_and_amounts(network: Network, values: Any, name: str) -> tuple[Any, Any]:
+def _rows_and_amounts(network: Network, values: Any, name: str, signed: bool) -> tuple[Any, Any]:
     if values is None:
         raise TypeError(f"{name} must name nodes or give them values, not be None.")
     if isinstance(values, pd.Series) and isinstance(values.index, pd.RangeIndex):
@@ -57,7 +58,7 @@ def _rows_and_amounts(network: Network, values: Any, name: str) -> tuple[Any, An
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must be one-dimensional, not of shape {values.shape}.")
     items = as_index(values)
-    if not _are_amounts(network, values, items, name):
+    if not _are_amounts(network, values, items, name, signed):
         return network.rows(items, name), None
     network.check_bare(len(items), name)
     return np.arange(len(items)), items
@@ -65,7 +66,7 @@ def _rows_and_amounts(network: Network, values: Any, name: str) -> tuple[Any, An
 
 def node_values(network: Network, values: Any, name: str, *, signed: bool = False) -> ndarray:
     """One finite float a node, from the argument `name`; negative ones only if `signed`."""
-    rows, amounts = _rows_and_amounts(network, values, name)
+    rows, amounts = _rows_and_amounts(network, values, name, signed)
     vector = np.zeros(network.n_nodes)
     if amounts is None:
         vector[rows] = 1

@@ -7,6 +7,7 @@ __all__ = ['HeatDiffusion']
 
 # %% ../../nbs/4_heat/02_node_classifier.ipynb #45b76b61
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,9 @@ class HeatDiffusion(NodeClassifier):
     def propagate(self, task: Task) -> Scores:
         check_range("time", self.time, 0, np.inf, "()")
         W, s = generator(task.network.operator.T if self.directed else task.W, self.normalize)
-        gamma = divide(self.time * np.sum(s > 0), s.sum()) if self.gamma == "auto" else self.gamma
+        gamma: Any = (
+            divide(self.time * np.sum(s > 0), s.sum()) if self.gamma == "auto" else self.gamma
+        )
         if self.clamp:
             W, s = W.scaled(1.0 * ~task.is_seed), s * ~task.is_seed
         Y = divide(task.Y, task.counts) if self.balanced else task.Y
