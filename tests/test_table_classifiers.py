@@ -212,3 +212,46 @@ def test_the_harmonic_field_is_a_prior_worth_thirty_labels():
     model = TransductiveClassifier().fit(table, y)
     prior = rgml.HarmonicField(class_mass="seeds").fit(model.graph_, y).proba_
     assert_allclose(model.label_distributions_, (12 * model.model_.proba_ + 30 * prior) / 42, 1e-5)
+
+
+@strict
+@pytest.mark.parametrize(
+    "model", [HeatDiffusionClassifier(), TransductiveClassifier(rgml.HarmonicField())]
+)
+def test_all_copies_of_a_row_are_heard_in_a_table_sorted_by_class(model):
+    X = pd.DataFrame({"sex": ["f"] * 20 + ["m"] * 80 + ["f"] * 80 + ["m"] * 20, "age": 1.0})
+    y = pd.Series(["no"] * 100 + ["yes"] * 100)
+    new = pd.DataFrame({"sex": ["f", "m"], "age": 1.0})
+    assert_allclose(clone(model).fit(X, y).predict_proba(new), [[0.2, 0.8], [0.8, 0.2]])
+    filled = clone(model).fit(X, y.where(y.index % 2 == 0)).transduction_
+    assert_array_equal(filled[1::2], np.where(X["sex"] == "f", "yes", "no")[1::2])
+
+
+@strict
+@pytest.mark.parametrize("Model", [HeatDiffusionClassifier, rgml.C45Classifier])
+@pytest.mark.parametrize(
+    "column",
+    [
+        (days := pd.date_range("2020", periods=60)).date,
+        days.to_period(),
+        days.astype(str),
+        ["?", *(np.arange(1, 60) / 4).astype(str)],
+    ],
+    ids=["dates", "periods", "dates as text", "numbers as text"],
+)
+def test_ordered_columns_keep_their_order(Model, column):
+    X, y = pd.DataFrame({"when": column}), np.arange(60) // 30
+    assert Model().fit(X[::2], y[::2]).predict(X.iloc[[5, 21, 39, 55]]).tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "old, new", [(["7", "8"], [7, 8]), ([7, 8], ["7", "8"]), (["False", "True"], [False, True])]
+)
+def test_categories_match_however_they_are_spelt(old, new):
+    model = HeatDiffusionClassifier().fit({"c": pd.Categorical(old * 15)}, ["a", "b"] * 15)
+    assert model.predict({"c": new}).tolist() == ["a", "b"]
+
+
+def test_a_table_that_says_nothing_is_reported():
+    with pytest.warns(UserWarning, match="No column"):
+        HeatDiffusionClassifier().fit({"t": [f"note {i}" for i in range(40)]}, [0, 1, -1, -1] * 10)

@@ -357,3 +357,14 @@ def test_command_matches_the_columns_of_a_second_file(command, old, options, new
 def test_command_names_bad_input(command, arguments, files, message):
     run = command(f"old.csv {arguments}", **files)
     assert run.exit_code and message in run.stderr.splitlines()[-1] and not run.stdout
+
+
+def test_classes_and_weights_in_another_order_are_refused():
+    X, y = pd.DataFrame({"x": range(8)}), pd.Series([0] * 4 + [1] * 4)
+    for call in (
+        lambda: C45Classifier().fit(X[::-1], y),
+        lambda: C45Classifier().fit(X, y, y[::-1] + 1),
+        lambda: C45Classifier().fit(X, y).score(X[::-1], y),
+    ):
+        with pytest.raises(ValueError, match="different orders"):
+            call()

@@ -44,6 +44,8 @@ def check_weights(weights: Any, n: int, index: pd.Index | None = None) -> ndarra
         return np.ones(n)
     if isinstance(weights, pd.Series) and index is not None and not weights.index.equals(index):
         weights = weights.reindex(index)
+    if isinstance(weights, str):
+        raise TypeError(f"sample_weight must hold the weights, as in table[{weights!r}].")
     w = np.asarray(weights, dtype=float)
     w = np.full(n, w) if w.ndim == 0 else w
     if w.shape != (n,):

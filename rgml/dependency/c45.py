@@ -20,6 +20,7 @@ from .blocks import check_weights
 from .columns import as_table, encode_table, read_training
 from .growing import Settings, SortedTable, grow
 from .rules import Rule, Wording
+from ..graphs.encoding import check_order
 from ..solvers.runtime import threads
 
 # %% ../../nbs/6_dependency/03_c45.ipynb #78a4bf41
@@ -153,6 +154,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         first scaled up to average 1."""
         settings, prune = _settings(self)
         matrix, self.columns_, codes, self.classes_ = read_training(self, X, y)
+        check_order(X, sample_weight, "sample_weight")
         w = _case_weights(sample_weight, len(codes))
         if not w.all():
             matrix, codes, w = matrix[w > 0], codes[w > 0], w[w > 0]
@@ -187,6 +189,12 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         matrix = self._encode(X)
         with threads(self.n_jobs):
             return self.classes_[self.tree_.predict(matrix)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        check_order(X, y)
+        check_order(X, sample_weight, "sample_weight")
+        return float(super().score(X, y, sample_weight))
 
     def wording(self) -> Wording:
         """The tree with the names of its columns and classes, for printing and drawing."""

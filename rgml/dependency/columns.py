@@ -13,15 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray
-from pandas.api.types import infer_dtype
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from ..graphs.ids import as_index, locate
+from ..graphs.encoding import Numeric, category_places, check_order, spelt_numbers, typed_numbers
+from ..graphs.ids import as_index
 
 # %% ../../nbs/appendix/dependency/columns.ipynb #e2b54b5b
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "integer-na", "empty"}
 _TICK = pd.Timedelta(microseconds=1)
-_TRUTH = {"false": 0, "0": 0, "0.0": 0, "true": 1, "1": 1, "1.0": 1}
 
 
 def plain_text(value: Any) -> str:
@@ -32,62 +30,37 @@ def plain_text(value: Any) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """What a column held in training: `categories`, or numbers, or times counted from `origin`."""
+    """What a column held in training: `categories`, or else numbers or times for `reader`."""
 
     name: str
     position: int
     categories: pd.Index | None = None
-    origin: Any = None
+    reader: Numeric = Numeric()
 
     def encode(self, table: pd.DataFrame | ndarray) -> ndarray:
         """This column of `table` as floats."""
         values = _column(table, self.position)
         if self.categories is None:
-            return self.numbers(values)
+            return self.reader.read(values, self.name, _TICK)
         codes, found = _factorize(values, self.name)
-        places = _places(self.categories, found)
+        places = category_places(self.categories, found)
         return np.append(np.where(places < 0, np.nan, places), np.nan)[codes]
-
-    def numbers(self, values: pd.Series) -> ndarray:
-        """The values of a numeric column as floats."""
-        try:
-            if self.origin is not None:
-                parse: Any = (
-                    pd.to_timedelta if isinstance(self.origin, pd.Timedelta) else pd.to_datetime
-                )
-                if values.isna().all():
-                    return np.full(len(values), np.nan)
-                values = (parse(values) - self.origin) / _TICK
-            elif values.dtype.kind in "mMc":
-                raise TypeError(f"it has dtype {values.dtype}")
-            return values.to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            kind = "numbers" if self.origin is None else "times"
-            raise ValueError(
-                f"Column {self.name!r} held {kind} in training, but now {error}."
-            ) from None
 
     def show(self, value: float) -> str:
         """An encoded value as text. A number gets the fewest digits that read back exactly."""
         if self.categories is not None:
             return plain_text(self.categories[int(value)])
-        if self.origin is not None:
-            return str(self.origin + pd.Timedelta(round(value), "us")).removesuffix(" 00:00:00")
+        if (origin := self.reader.origin) is not None:
+            return str(origin + pd.Timedelta(round(value), "us")).removesuffix(" 00:00:00")
         return repr(float(value)).removesuffix(".0")
 
 
 def _column(table: pd.DataFrame | ndarray, position: int) -> pd.Series:
-    if not isinstance(table, pd.DataFrame):
-        return pd.Series(table[:, position])
-    values = table.iloc[:, position]
-    return values.dt.to_timestamp() if isinstance(values.dtype, pd.PeriodDtype) else values
-
-
-def _places(categories: pd.Index, found: pd.Index) -> ndarray:
-    if (infer_dtype(categories) == "boolean") == (infer_dtype(found) == "boolean"):
-        return locate(categories, found)
-    place = {_TRUTH.get(str(value).lower(), -1): i for i, value in enumerate(categories)}
-    return np.array([place.get(_TRUTH.get(str(value).lower(), -2), -1) for value in found], int)
+    return (
+        table.iloc[:, position]
+        if isinstance(table, pd.DataFrame)
+        else pd.Series(table[:, position])
+    )
 
 
 def _factorize(values: pd.Series, name: str) -> tuple[ndarray, pd.Index]:
@@ -107,20 +80,14 @@ def _learn(values: pd.Series, name: str, position: int) -> tuple[Column, ndarray
         return Column(name, position, categories), np.where(codes < 0, np.nan, codes.astype(float))
     if values.dtype.kind == "c":
         raise ValueError(f"Column {name!r} holds complex numbers, which have no order.")
-    kind = infer_dtype(values.dropna() if values.dtype == object else values)
-    origin: Any = None
-    if kind in ("timedelta", "timedelta64"):
-        origin = pd.Timedelta(0)
-    elif kind in ("date", "datetime", "datetime64"):
-        origin = pd.Timestamp(0, tz=pd.to_datetime(values).dt.tz).as_unit("us")
-    elif kind not in _NUMBERS:
+    if (reader := typed_numbers(values)) is None:
         codes, found = _factorize(values, name)
-        order = np.arange(len(found))
-        with suppress(TypeError):
-            order = found.argsort()
-        return Column(name, position, found[order]), np.append(order.argsort(), np.nan)[codes]
-    column = Column(name, position, origin=origin)
-    return column, column.numbers(values)
+        if (reader := spelt_numbers(found)) is None:
+            order = np.arange(len(found))
+            with suppress(TypeError):
+                order = found.argsort()
+            return Column(name, position, found[order]), np.append(order.argsort(), np.nan)[codes]
+    return Column(name, position, reader=reader), reader.read(values, name, _TICK)
 
 # %% ../../nbs/appendix/dependency/columns.ipynb #dad660de
 def as_table(X: Any) -> pd.DataFrame | ndarray:
@@ -151,7 +118,9 @@ def learn_table(table: pd.DataFrame | ndarray, names: Any = None) -> tuple[ndarr
 
 def encode_table(table: pd.DataFrame | ndarray, columns: list[Column]) -> ndarray:
     """A new table as floats, of shape (n_rows, n_columns). It may share the table's memory."""
-    if _all_numbers(table) and all(c.categories is None and c.origin is None for c in columns):
+    if _all_numbers(table) and all(
+        c.categories is None and c.reader.origin is None for c in columns
+    ):
         return np.asarray(table, dtype=float)
     return np.array([column.encode(table) for column in columns]).T
 
@@ -160,8 +129,6 @@ def encode_classes(y: Any, n_rows: int) -> tuple[ndarray, ndarray]:
     """A class number for each row, and the sorted classes. Every value is a class, -1 too."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    if isinstance(y, str):
-        raise TypeError(f"y must hold the classes, as in table[{y!r}], not name their column.")
     flat = isinstance(y, pd.Series) or (
         isinstance(y, list) and not any(isinstance(v, list) for v in y)
     )
@@ -187,7 +154,7 @@ def encode_classes(y: Any, n_rows: int) -> tuple[ndarray, ndarray]:
 
 def read_training(estimator: Any, X: Any, y: Any) -> tuple[ndarray, list[Column], ndarray, ndarray]:
     """The matrix, its columns, the class numbers and the classes; notes X's columns on `estimator`."""
-    table = as_table(X)
+    check_order(table := as_table(X), y)
     codes, classes = encode_classes(y, len(table))
     validate_data(estimator, X if hasattr(X, "columns") else table, skip_check_array=True)
     return *learn_table(table, getattr(estimator, "feature_names_in_", None)), codes, classes

@@ -44,7 +44,8 @@ def kernel_dependency(
     Parameters
     ----------
     kernel : sparse or dense array of shape (n, n), a graph or a RandomGraph
-        Row i holds the raw similarities, in [0, 1], of point i. The diagonal is ignored.
+        Row i holds the raw similarities, in [0, 1], of point i. The diagonal is ignored. A directed
+        `neighbor_graph` has them in column i, so pass its `adjacency.T`.
     labels : array of shape (n,), Series or dict
         Null means unlabelled.
     pairs : {"labeled", "all"}, default "labeled"

@@ -115,7 +115,7 @@ def scan(
                     else:
                         after = phi(moved) + phi(rest) - total
                     if after < best - tie:
-                        best, best_moved, place = after, moved, np.int64(i)
+                        best, best_moved, place = after, moved, np.int64(i)  # type: ignore[assignment]
                 branches = phi(best_moved) + phi(known - best_moved)
             else:
                 n_large = 0

@@ -133,7 +133,7 @@ class DependencySelector(SelectorMixin, BaseEstimator):
             )
 
     def fit(self, X: Any, y: Any) -> "DependencySelector":
-        """Choose the columns."""
+        """Choose the columns. Every row needs a class, and -1 is a class."""
         matrix, columns, classes, _ = read_training(self, X, y)
         n, measure = len(matrix), self.measure
         self._check(*matrix.shape)

@@ -33,8 +33,8 @@ from ..solvers.blocks import divide
 def spread_heat(task: Task, gamma: float, propagating: bool, balanced: bool, clamp: bool) -> Scores:
     """`exp(gamma H) Y`, or `W Y` if not `propagating`."""
     if propagating:
-        options = {"normalize": False, "directed": True, "class_mass": False}
-        return HeatDiffusion(gamma=gamma, balanced=balanced, clamp=clamp, **options).propagate(task)
+        raw = partial(HeatDiffusion, normalize=False, directed=True, class_mass=False)
+        return raw(gamma=gamma, balanced=balanced, clamp=clamp).propagate(task)
     W, Y = task.network.operator.T, divide(task.Y, task.counts) if balanced else task.Y
     return Scores(F := W @ Y, error=len(F) * UNDERFLOW, reached=F.any(axis=1))
 

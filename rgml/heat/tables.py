@@ -6,8 +6,9 @@
 __all__ = ['row_labels', 'TableClassifier']
 
 # %% ../../nbs/appendix/heat/tables.ipynb #082ff499
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -16,31 +17,30 @@ from numpy import ndarray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ..graphs.encoding import TableEncoder, as_table
+from ..graphs.encoding import TableEncoder, as_table, check_order
 from ..graphs.ids import show
-from ..graphs.nearest import Neighbors, nearest
+from ..graphs.nearest import Neighbors, nearest, repeated_rows
 from ..graphs.neighbor_graphs import LOCAL_WIDTH, check_wiring, gaussian, wire
 from ..propagation.labels import encode_labels
 from ..solvers.blocks import divide
 from ..solvers.runtime import threads
 
 # %% ../../nbs/appendix/heat/tables.ipynb #7a4b31c7
-def _check_order(X: Any, y: Any) -> None:
-    """Labels go by position, so refuse those that evidently go by id."""
-    if isinstance(y, Mapping):
-        raise TypeError("y must have an entry for each row; try pd.Series(y).reindex(X.index).")
-    if all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y)):
-        shuffled = len(X) == len(y) and not X.index.equals(y.index)
-        if shuffled and X.index.is_unique and X.index.isin(y.index).all():
-            raise ValueError(
-                "X and y have the same index in different orders. Pass y.reindex(X.index) to match "
-                "them by index, or y.to_numpy() to match them by position."
-            )
+def _pooled(values: ndarray, copies: pd.Series, weights: Any = 1.0) -> ndarray:
+    """`values`, with each of the `copies` given the weighted mean over the copies of its point."""
+    if copies.empty:
+        return values
+    w, values = pd.Series(weights, copies.index), values.copy()
+    parts = pd.DataFrame(values[copies.index], copies.index).mul(
+        w / w.groupby(copies).transform("sum"), axis=0
+    )
+    values[copies.index] = parts.groupby(copies).transform("sum")
+    return values
 
 
 def row_labels(X: Any, y: Any, unlabeled: Hashable) -> tuple[ndarray, pd.Index]:
     """A class number for each row of X, -1 if it is unlabelled, and the classes."""
-    _check_order(X, y)
+    check_order(X, y)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
@@ -105,10 +105,19 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
         with threads(self.n_jobs):
             self._encoder = TableEncoder(X, scale=self.scale, metric=self.metric)
             self._points = points = self._encoder.transform(X)
+            if len(codes) > 1 and (points.max(axis=0) - points.min(axis=0)).max() == 0:
+                warnings.warn(
+                    "No column of X says which rows are alike: each is constant, or text that does "
+                    "not repeat. Convert numbers with pd.to_numeric, and prose with TfidfVectorizer.",
+                    stacklevel=2,
+                )
             proba, answered = self._transduce(codes, classes)
             if not answered.all():
                 donors = nearest(points[answered], 1, points[~answered], search=self.search)
                 proba[~answered] = proba[answered][donors.indices[:, 0]]
+        self._copies = copies = repeated_rows(points, self.n_neighbors_)
+        weights = (codes[copies.index] >= 0) + 1 / copies.groupby(copies).transform("size")
+        proba = np.where(codes[:, None] < 0, _pooled(proba, copies, weights), proba)
         self.classes_, self.label_distributions_ = classes.to_numpy(), proba
         self.transduction_ = self.classes_[proba.argmax(axis=1)]
         return self
@@ -130,10 +139,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator, ABC):
         width = LOCAL_WIDTH * T[:, -1:] if np.isnan(self._width) else self._width
         # Dividing every weight by that of the nearest neighbour prevents underflow.
         weights = gaussian(np.sqrt(T - T[:, :1]) * np.sqrt(T + T[:, :1]), width)
-        proba = np.einsum("ik,ikc->ic", weights * self._volumes[rows], self._votes()[rows])
+        votes, fitted = (
+            _pooled(v, self._copies) for v in (self._votes(), self.label_distributions_)
+        )
+        proba = np.einsum("ik,ikc->ic", weights * self._volumes[rows], votes[rows])
         copy = (T[:, 0] == 0) | ~proba.any(axis=1)
         closest = T[copy] == T[copy, :1]
-        proba[copy] = np.einsum("ik,ikc->ic", closest, self.label_distributions_[rows[copy]])
+        proba[copy] = np.einsum("ik,ikc->ic", closest, fitted[rows[copy]])
         return divide(proba, proba.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> ndarray:
