@@ -14,7 +14,7 @@ import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
-from .units import rough_solve, standardise
+from .units import rough_solve, seed_mask, standardise
 from ..solvers.blocks import Factor, divide, scale_rows, to_host
 from ..solvers.operators import Operator
 
@@ -70,12 +70,13 @@ class Features:
     """A feature matrix X, for the nodes in the mask `present`; with a walk P, `(I + P + P^2) X`."""
 
     def __init__(self, X: Any, present: ndarray, P: Operator | None = None) -> None:
-        self.X, self.P = (X, P) if sparse.issparse(X) else (_around(P, X), None)
+        self.X: Any = X if sparse.issparse(X) else _around(P, X)
+        self.P = P if sparse.issparse(X) else None
         self.present = present
 
     def evidence(self, Y: ndarray) -> ndarray:
         """What ridge regression on the seeds Y says about every node."""
-        X, P, is_seed = self.X, self.P, Y.any(axis=1)
+        X, P, is_seed = self.X, self.P, seed_mask(Y)
         rows = np.flatnonzero(is_seed & self.present)
         if Y[rows].any(axis=0).sum() < 2:
             return np.zeros_like(Y)

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from .units import Evidence, rough_solve, shares, standardise, tallies, typical
+from .units import Evidence, rough_solve, seed_mask, shares, standardise, tallies, typical
 from ..graphs.network import Network
 from ..propagation.components import seeded_components
 from ..propagation.poisson import component_means
@@ -61,12 +61,12 @@ class Links:
 # %% ../../nbs/8_auto/02_evidence.ipynb #0fa4ce44
 def horizon(Y: ndarray) -> int:
     """The most steps that a solver may take: three times the nodes for each seed, within limits."""
-    return int(np.clip(3 * len(Y) / max(1, np.count_nonzero(Y)), 40, 200))
+    return int(np.clip(3 * len(Y) / (np.count_nonzero(Y) or 1), 40, 200))
 
 
 def flow(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
     """Poisson learning, with the same total flow from each class."""
-    is_seed = Y.any(axis=1)
+    is_seed = seed_mask(Y)
     present = component_means(links.pieces, is_seed * 1.0, Y)
     rows = np.flatnonzero(is_seed & (links.d > 0))
     share, R = present[links.pieces[rows]], np.zeros(Y.shape, links.dtype)
@@ -138,8 +138,9 @@ def roles(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
 
 def link_evidence(links: Links, Y: ndarray) -> Evidence:
     """All that the links say about each node, given the seeds Y."""
-    is_seed, Y = Y.any(axis=1), Y.astype(links.dtype)
-    reached, found = links.reached(is_seed), {}
+    is_seed, Y = seed_mask(Y), Y.astype(links.dtype)
+    reached = links.reached(is_seed)
+    found: Evidence = {}
     for kind in (flow, absorption, walks, directions, roles):
         found |= kind(links, Y, reached & ~is_seed)
     return found if reached.all() else {name: F * reached[:, None] for name, F in found.items()}
@@ -151,7 +152,7 @@ def tilt(links: Links) -> float:
 
     n, linked = len(links.d), np.count_nonzero(links.d)
     if linked < 6:
-        return 2 / max(1, linked)
+        return 2 / int(linked or 1)
     s = (links.d > 0) / np.sqrt(links.d + links.d.sum() / linked)
     S = links.W.scaled(s, s)
     # The tolerance is relative, so we shift the eigenvalues away from zero.

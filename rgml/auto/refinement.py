@@ -33,7 +33,8 @@ MAX_BLOCKS = 200
 
 def blocks(links: Links, Q: ndarray, unknown: ndarray) -> Evidence:
     """Each class's log-likelihood under the block model that Q implies."""
-    X, field = links.block(Q), np.zeros_like(Q, links.dtype)
+    X = links.block(Q)
+    field: ndarray = np.zeros_like(Q, links.dtype)
     for A in links.directions or [links.W]:
         pairs = (Q.T @ to_host(A @ X)).clip(0).astype(float)
         chance = divide(np.outer(pairs.sum(axis=1), pairs.sum(axis=0)), pairs.sum())

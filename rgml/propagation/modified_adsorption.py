@@ -46,8 +46,8 @@ class ModifiedAdsorption(DummyLabelClassifier):
         cont, inj, abnd = walk_chances(W, task.is_seed, self.beta)
         V = np.repeat(cont, np.diff(W.indptr)) + cont[W.indices]
         V *= W.data * (self.mu2 / (W.data.mean() if W.nnz else 1))
-        K = SparseOperator(sparse.csr_array((V, W.indices, W.indptr), W.shape), symmetric=True)
-        K = K.without_diagonal()
+        matrix = sparse.csr_array((V, W.indices, W.indptr), W.shape)
+        K = SparseOperator(matrix, symmetric=True).without_diagonal()
         fixed = np.zeros(len(inj), bool) if self.mu3 else ~task.reached
         a = self.mu1 * inj + K.degrees + self.mu3
         return WalkSystem(K, a, self.mu1 * inj, self.mu3 * abnd, fixed)

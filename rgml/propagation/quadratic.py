@@ -31,8 +31,9 @@ def _prior_block(prior: Any, task: Task) -> ndarray:
     values = table.to_numpy(dtype=float)
     if not (np.isfinite(values) & (values >= 0)).all():
         raise ValueError("prior must hold finite numbers that are not negative.")
-    rows = task.network.rows(table.index, "prior") if table is prior else [0]
-    block = np.zeros((task.shape[0] if table is prior else 1, task.shape[1]))
+    by_node = table is prior
+    rows = task.network.rows(table.index, "prior") if by_node else [0]
+    block = np.zeros((task.shape[0] if by_node else 1, task.shape[1]))
     block[np.ix_(rows, columns)] = values
     return block
 
