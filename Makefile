@@ -55,5 +55,5 @@ $(BIN)/uv:
 	$(BIN)/pip install -q uv
 
 .venv/with-%: settings.ini requirements.lock | $(BIN)/uv
-	$(BIN)/uv pip install -q --python $(BIN)/python -c requirements.lock -e ".$(if $(filter core,$*),,[$*])"
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c requirements.lock -e ".$(if $(filter core,$*),,[$*])"
 	@touch $@

@@ -140,12 +140,13 @@ def read_nodes(path: Path, network: Network) -> pd.Index:
     with reading(path):
         content = load(path)
         sheet = as_sheet(content, [], {"header": False})
-        ids = text_index(sheet.ids(0))
-        if isinstance(content, bytes) and len(sheet.columns) > 1 and b"\0" not in content:
+        ids, width = text_index(sheet.ids(0)), len(sheet.columns)
+        if isinstance(content, bytes) and width > 1 and b"\0" not in content:
             lines = pd.Index(filter(None, map(str.strip, as_utf8(content).decode().split("\n"))))
-            ids = (
-                lines if (locate(network.nodes, lines[-1:]) >= 0).all() else ids
-            )  # ids with spaces
+            if (locate(network.nodes, lines[-1:]) >= 0).all():  # ids with spaces
+                ids, width = lines, 1
+        if width > 1:
+            say(f"{path}: only the first of its {width} columns is used")
         if len(ids) > 1 and locate(network.nodes, ids[:1])[0] < 0 and not sheet.names:
             say(f"{path}: {ids[0]!r} is not a node, and is taken for a header")
             ids = ids[1:]

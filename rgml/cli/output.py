@@ -88,7 +88,8 @@ def write_table(table: pd.DataFrame | pd.Series, path: Path | None) -> None:
     table.attrs = {}
     if path is None:
         _write_delimited(table, sys.stdout.buffer, ",")
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     kind = suffix(path)
     with whole_file(path) as draft, xopen(draft, "wb", threads=0) as file:
         if kind in (".parquet", ".pq"):

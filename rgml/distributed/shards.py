@@ -86,10 +86,11 @@ def assemble(pieces: Sequence[Edges], start: int, stop: int, n_columns: int) -> 
     size = sum(len(piece.rows) for piece in pieces)
     index_type = np.int32 if size < 2**31 else np.int64
     counts = sum(np.bincount(piece.rows - start, minlength=stop - start) for piece in pieces)
-    indptr = np.append(0, np.cumsum(counts)).astype(index_type)
+    indptr: ndarray = np.append(0, np.cumsum(counts)).astype(index_type)
 
     def gather(field: str, dtype: type) -> ndarray:
-        cursor, out = indptr.copy(), np.empty(size, dtype)
+        cursor = indptr.copy()
+        out: ndarray = np.empty(size, dtype)
         for piece in pieces:
             sized(_place, size)(piece.rows - start, getattr(piece, field), cursor, out)
         return out

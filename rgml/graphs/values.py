@@ -35,11 +35,18 @@ def _are_amounts(network: Network, given: Any, items: pd.Index, name: str, signe
     return not lists_the_nodes
 
 
+def _by_position(values: Any) -> bool:
+    """Whether it is a Series whose index may only number the rows of a table, filtered or not."""
+    return (
+        isinstance(values, pd.Series) and values.index.dtype.kind == "i" and not values.index.name
+    )
+
+
 def _rows_and_amounts(network: Network, values: Any, name: str, signed: bool) -> tuple[Any, Any]:
     if values is None:
         raise TypeError(f"{name} must name nodes or give them values, not be None.")
-    if isinstance(values, pd.Series) and isinstance(values.index, pd.RangeIndex):
-        is_column = values.index.name is None and values.name is not None
+    if _by_position(values):
+        is_column = values.name is not None
         if infer_dtype(values) == "string":
             values = pd.Index(values)
         elif is_column and values.dtype.kind in "iu" and len(values) != network.n_nodes:
@@ -88,8 +95,7 @@ def node_mask(network: Network, nodes: Any, name: str) -> ndarray:
     if isinstance(nodes, pd.Series | ndarray | list) and np.ndim(nodes[:1]) == 1:
         items = as_index(nodes)
         if items.dtype.kind in "iu" and not (items.isin([0, 1]).all() and len(items) > 2):
-            by_position = isinstance(getattr(nodes, "index", None), pd.RangeIndex)
-            nodes = items if by_position or not isinstance(nodes, pd.Series) else nodes
+            nodes = items if _by_position(nodes) or not isinstance(nodes, pd.Series) else nodes
     vector = node_values(network, nodes, name)
     if len(bad := np.flatnonzero((vector != 0) & (vector != 1))):
         raise ValueError(

@@ -30,13 +30,10 @@ def parse_hmetis(data: bytes) -> Memberships:
     header, *lines = [
         row for line in as_utf8(data).splitlines() if (row := line.partition(b"%")[0].split())
     ] or [[]]
-    if (
-        len(header) not in (2, 3)
-        or not b"".join(header).isdigit()
-        or int([*header, 0][2]) not in (0, 1, 10, 11)
-    ):
+    counts = [*map(int, header), 0] if b"".join(header).isdigit() else []
+    if len(counts) not in (3, 4) or counts[2] not in (0, 1, 10, 11):
         raise ValueError("its first line must be: hyperedges, nodes, and perhaps 1, 10 or 11.")
-    m, n, code = map(int, [*header, 0][:3])
+    m, n, code = counts[:3]
     check_declared(n, "nodes", len(data))
     if len(lines) != (expected := m + n * (code >= 10)):
         raise ValueError(f"its header announces {expected:,} lines, and {len(lines):,} follow.")

@@ -155,7 +155,7 @@ def parse_pajek(data: bytes, weight: Any = None) -> Parsed:
                 if section in ("partition", "vector") or (section == "vertices" and n):
                     break  # the rest of a project file
                 if section == "vertices":
-                    n, first_mode = int(sizes[0]), int([*sizes, 0][1])
+                    n, first_mode = int(sizes[0]), int([*sizes, "0"][1])
             elif section == "vertices":
                 vertex, *label = re.findall(r'"[^"]*"|\S+', line)
                 labels[int(vertex)] = label[0].strip('"') if label else vertex

@@ -81,8 +81,8 @@ class Operator(ABC):
         """
         xp, home = self.xp, blocks.module_of(X)
         if home is not xp:
-            given = {"scale": scale, "plus": plus, "shift": shift}
-            moved: Any = {key: blocks.move(v, xp) if np.ndim(v) else v for key, v in given.items()}
+            given: Any = {"scale": scale, "plus": plus, "shift": shift}
+            moved = {key: blocks.move(v, xp) if np.ndim(v) else v for key, v in given.items()}
             result = blocks.move(self.apply(blocks.move(X, xp), **moved), home)
             if out is not None:
                 out[...] = result
