@@ -18,8 +18,9 @@ from scipy import sparse
 
 from ..graphs.hypergraph import Hypergraph
 from ..graphs.ids import show
+from ..graphs.inputs import assemble
 from ..graphs.memberships import Memberships, parse_pairs, pattern
-from .codes import assemble, encode
+from .codes import encode
 from .markup import MATRIX_MARKET, numbered, read_matrix
 from .sheets import MEMBERS, Layout, Sheet, as_sheet, drop_row_numbers, load, plain
 from .streams import FilePath, as_utf8, check_declared, opening, reading, suffix

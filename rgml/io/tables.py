@@ -20,8 +20,9 @@ import pyarrow.compute as pc
 from numpy import ndarray
 
 from ..graphs.ids import show
+from ..graphs.inputs import assemble
 from .cells import holds
-from .codes import assemble, encode
+from .codes import encode
 from .declared import parse_c45
 from .markup import MATRIX_MARKET, numbered, read_matrix, sparse_frame
 from .numbers import MAYBE_MISSING, MISSING, are_blank, are_numbers, plain_numbers

@@ -64,14 +64,13 @@ def _launch(
 ) -> list[list[Any]]:
     """Run a kernel on each panel of `blocks`, and give its results by panel and row range."""
     width = blocks[0].shape[1]
-    ranges = row_ranges(len(blocks[0]) if indptr is None else len(indptr) - 1, width, indptr)
-
-    def panel(first: int) -> list[Any]:
+    height = len(blocks[0]) if indptr is None else len(indptr) - 1
+    ranges, zero, jobs = row_ranges(height, min(width, PANEL), indptr), np.dtype(dtype).type(0), []
+    for first in range(0, width, PANEL):
         parts = [block[:, first : first + PANEL] for block in blocks]
-        lanes = (np.dtype(dtype).type(0),) * parts[0].shape[1]
-        return parallel_map(lambda rows: kernel(*rows, lanes, *parts, *args), ranges)
-
-    return [panel(first) for first in range(0, width, PANEL)]
+        jobs += [(*rows, (zero,) * parts[0].shape[1], *parts, *args) for rows in ranges]
+    results = parallel_map(lambda job: kernel(*job), jobs)
+    return [results[i : i + len(ranges)] for i in range(0, len(jobs), len(ranges))]
 
 
 def _column_sums(panels: list[list[ndarray]]) -> ndarray:
@@ -82,12 +81,18 @@ def _vector(factor: Factor) -> ndarray:
     return np.ascontiguousarray(factor, dtype=np.float64)
 
 # %% ../../nbs/appendix/solvers/blocks.ipynb #c8687569
+def _by_column(factor: Factor, X: ndarray) -> ndarray:
+    if np.ndim(factor) == 1 < X.ndim:  # NumPy is slow to broadcast along short rows
+        return np.asarray(factor)[None].repeat(len(X), axis=0) * X
+    return factor * X
+
+
 def combine(a: Factor, X: ndarray, b: Factor, Y: ndarray, out: ndarray) -> ndarray:
     """Write `a * X + b * Y` to `out`, which may be X or Y; a and b hold a number for each column."""
     if backend := BACKENDS.get(type(X)):
         return backend.combine(a, X, b, Y, out)
     if not is_large(X, Y, out):
-        return np.add(a * X, b * Y, out=out, casting="same_kind")
+        return np.add(_by_column(a, X), _by_column(b, Y), out=out, casting="same_kind")
     from rgml.solvers.kernels import combine_rows
 
     factors = np.empty((2, X.shape[1]))
@@ -101,7 +106,8 @@ def dots(X: ndarray, Y: ndarray, weights: ndarray | None = None) -> ndarray:
     if backend := BACKENDS.get(type(X)):
         return backend.dots(X, Y, weights)
     if not is_large(X, Y):
-        return np.einsum("ij,ij->j", X if weights is None else weights[:, None] * X, Y)
+        terms = np.multiply(X.T, Y.T, order="C")
+        return terms.sum(axis=1) if weights is None else np.einsum("ji,i->j", terms, weights)
     from rgml.solvers.kernels import dot_rows
 
     return _column_sums(_launch(dot_rows, [X, Y], _vector(1.0 if weights is None else weights)))
@@ -114,8 +120,8 @@ def descend(
     if backend := BACKENDS.get(type(X)):
         return backend.descend(step, P, BP, X, Z, weights)
     if not is_large(P, BP, X, Z):
-        X += step * P
-        Z -= step * BP
+        X += _by_column(step, P)
+        Z -= _by_column(step, BP)
         return dots(Z, Z, weights)
     from rgml.solvers.kernels import descend_rows
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
-from .runtime import sized
+from .runtime import COMPILE_FROM, compiled, sized
 
 # %% ../../nbs/appendix/solvers/search.ipynb #90a26006
 def _search(
@@ -82,12 +82,13 @@ def _sweep(indptr: ndarray, indices: ndarray, seen: ndarray) -> bool:
 def connected_to(links: sparse.csr_array, sources: ndarray) -> ndarray:
     """The mask of nodes that a symmetric graph connects to the mask `sources`."""
     seen = sources.copy()
-    sweep, arrays = sized(_sweep, links.nnz), [links.indptr, links.indices, seen]
-    if sweep is _sweep:  # the interpreter indexes a memoryview several times faster
-        arrays = [array.data for array in arrays]
-    for _ in range(4):
-        if not sweep(*arrays):
-            return seen
+    if links.nnz < COMPILE_FROM:
+        for _ in range(64):
+            if not (front := (links @ seen > 0) & ~seen).any():
+                return seen
+            seen |= front
+    elif not all(compiled(_sweep)(links.indptr, links.indices, seen) for _ in range(4)):
+        return seen
     return search(links, seen, np.empty((len(seen), 0)))
 
 # %% ../../nbs/appendix/solvers/search.ipynb #71560eee
