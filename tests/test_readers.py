@@ -148,7 +148,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(file, text, cause, o
         ("edge,node\ne,a\n", "read_hypergraph"),
         ("0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0", "matrix"),
         ("<!DOCTYPE html>\n<p>Not found, sorry</p>", "HTML"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
         (bytes(range(256)), "not text"),
         ("*Vertices 2\n*Arcs\n1 3", "line 3"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0,5", "comma"),
