@@ -1,15 +1,14 @@
-"""Graphs on a Dask cluster and on a GPU, beside the same models in memory.
+"""Graphs on a Dask cluster, beside the same models in memory.
 
-The rows that measure more than a time write it all to results_dask.json or results_gpu.json, with the
-hardware and versions, and the book reads those. RGML_BENCH_EDGES sets another size for the two slow
-rows, which then store nothing.
+The rows that measure more than a time write it all to results_dask.json, with the hardware and
+versions, and the book reads that. RGML_BENCH_EDGES sets another size for the slow row, which then
+stores nothing.
 """
 
 import json
 import multiprocessing
 import os
 import re
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -20,17 +19,16 @@ import pandas as pd
 from scipy import sparse
 
 import rgml
-from benchmarks import inputs
 from benchmarks.__main__ import environment
-from benchmarks.harness import Skip, compare, measure, relative_error, row
+from benchmarks.harness import compare, measure, relative_error, row
 from rgml.solvers.runtime import parallel_map
 
 HERE = Path(__file__).parent
 FILE_EDGES = 2_500_000
 
 
-def store(file, name, result, **about):
-    path = HERE / file
+def store(name, result, **about):
+    path = HERE / "results_dask.json"
     stored = json.loads(path.read_text()) if path.exists() else {}
     path.write_text(json.dumps(stored | {name: environment() | about | result}, indent=1) + "\n")
 
@@ -138,7 +136,7 @@ def dask_200m_edges():
                 }
     sizes = {"n_nodes": n_nodes, "n_edges": n_edges, "workers": 4, "cores": os.cpu_count()}
     if "RGML_BENCH_EDGES" not in os.environ:
-        store("results_dask.json", "large", {"reading_seconds": reading, "models": models}, **sizes)
+        store("large", {"reading_seconds": reading, "models": models}, **sizes)
     ratios = [
         f"{name}: memory {m['memory_ratio']:.2f}x, product {m['product_ratio']:.2f}x"
         for name, m in models.items()
@@ -169,7 +167,7 @@ def dask_products():
                     runs.append(run | {"seconds": seconds, "in_memory_seconds": local[k]})
                 del W
     sizes = {"n_nodes": n_nodes, "n_edges": n_edges, "cores": os.cpu_count()}
-    store("results_dask.json", "sweep", {"runs": runs}, **sizes)
+    store("sweep", {"runs": runs}, **sizes)
     ours, peer = runs[-1]["seconds"], runs[-1]["in_memory_seconds"]
     result = {"seconds": ours, "memory_gb": peak_gb(), "note": "4 workers, 11 columns"}
     return result | {"peer": "rgml in memory", "peer_seconds": peer, "speedup": peer / ours}
@@ -200,94 +198,3 @@ def dask_pagerank_small():
 def dask_pagerank_10m_edges():
     """PageRank from Parquet on Dask, 10 M edges"""
     return pagerank_from_parquet(200_000, 10_000_000)
-
-
-def gpu_step_seconds(graph, y):
-    """One iteration of the harmonic field's solver, and one plain step of label propagation."""
-    from rgml.solvers.jacobi import System
-    from rgml.solvers.krylov import conjugate_gradients
-
-    W, xp, k = graph.symmetric_operator, graph.xp, y.max() + 1
-    inverse = xp.asarray(1 / W.degrees)
-    Z = xp.random.default_rng(0).random((len(y), k + 1), dtype=np.float32)
-    system = System(W, xp.asarray(W.degrees), inverse * xp.asarray(y < 0))
-    steps = conjugate_gradients(system, xp.zeros_like(Z), Z * xp.asarray(y < 0)[:, None])
-    F, Y, out = (Z[:, :k].copy() for _ in range(3))
-
-    def seconds(step):
-        def ten():
-            for _ in range(10):
-                step()
-            xp.cuda.Device().synchronize()
-
-        return measure(ten, 1)[0] / 10
-
-    plain = seconds(lambda: W.apply(F, scale=inverse, plus=Y, shift=0.1, out=out))
-    return {"solver_iteration": seconds(lambda: next(steps)), "propagation_step": plain}
-
-
-def pyg_step_seconds(A, y):
-    """One iteration of PyTorch Geometric's LabelPropagation, for both of its forms of a graph."""
-    import torch
-    from torch_geometric.nn import LabelPropagation
-
-    edges = torch.from_numpy(np.array(A.nonzero(), np.int64)).cuda()
-    degrees = torch.bincount(edges[0]).float()
-    weights = (degrees[edges[0]] * degrees[edges[1]]).rsqrt()
-    pattern = (torch.from_numpy(part).cuda() for part in (A.indptr, A.indices))
-    matrix = torch.sparse_csr_tensor(*pattern, weights, A.shape)
-    labels, mask = torch.from_numpy(y.clip(0)).cuda(), torch.from_numpy(y >= 0).cuda()
-
-    def seconds(n_layers, graph):
-        def run():
-            LabelPropagation(n_layers, 0.9)(labels, graph, mask, weights)
-            torch.cuda.synchronize()
-
-        return measure(run)[0]
-
-    forms = {"edge_index": edges, "sparse_csr": matrix}
-    return {name: (seconds(25, form) - seconds(5, form)) / 20 for name, form in forms.items()}
-
-
-@row(speedup=5, slow=True)
-def gpu_50m_edges():
-    """Harmonic field on a GPU, 5 M nodes, 50 M edges, 10 classes, transfers included"""
-    from rgml.distributed.cuda import cupy
-    from rgml.graphs.convert import as_network
-
-    try:
-        xp = cupy()
-        import torch
-        import torch_geometric
-    except (ImportError, RuntimeError) as reason:
-        raise Skip(f"it needs a GPU, CuPy and PyTorch Geometric ({reason})") from None
-    n_edges = int(os.environ.get("RGML_BENCH_EDGES", 50_000_000))
-    A, y = inputs.heavy_tailed(n_nodes=n_edges // 10, n_edges=n_edges)
-    calls = {
-        "HarmonicField": lambda device: rgml.HarmonicField(device=device).fit(A, y).scores_,
-        "pagerank": lambda device: rgml.pagerank(A, device=device),
-    }
-    models = {}
-    for name, call in calls.items():
-        error = relative_error(call("cuda"), call("cpu"))
-        assert error < 2e-6
-        timed = compare(
-            lambda c=call: c("cuda"), lambda c=call: c("cpu"), against="rgml on the CPU"
-        )
-        models[name] = timed | {"difference": error}
-    card_gb = xp.get_default_memory_pool().total_bytes() / 1e9
-    steps = gpu_step_seconds(as_network(A, device="cuda"), y)
-    peer = pyg_step_seconds(A, y)
-    ratios = {name: min(peer.values()) / seconds for name, seconds in steps.items()}
-    if "RGML_BENCH_EDGES" not in os.environ:
-        query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
-        found = {"models": models, "steps": steps, "pyg_steps": peer, "pyg_speedups": ratios}
-        about = {
-            "gpu": subprocess.check_output(query, text=True).splitlines()[0],
-            "gpu_versions": {m.__name__: m.__version__ for m in (xp, torch, torch_geometric)},
-            "n_nodes": A.shape[0],
-            "n_edges": A.nnz // 2,
-        }
-        store("results_gpu.json", "large", found | {"card_gb": card_gb}, **about)
-    note = f"an iteration is {ratios['solver_iteration']:.2f}x PyTorch Geometric's (target 2x)"
-    return models["HarmonicField"] | {"note": note}

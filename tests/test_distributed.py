@@ -207,8 +207,6 @@ def test_what_is_no_table_of_edges_is_refused(client, tmp_path):
         rgml.PartitionedGraph(spread(EDGES), weight="w")
     with pytest.raises(TypeError, match="PartitionedGraph"):
         rgml.Graph(unreadable())
-    with pytest.raises(TypeError, match="pagerank cannot put a partitioned graph on the GPU"):
-        rgml.pagerank(unreadable(), device="cuda")
 
 
 def test_columns_are_never_guessed_to_be_weights(client):

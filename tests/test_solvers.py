@@ -116,3 +116,9 @@ def test_a_link_lost_to_rounding_is_said_and_still_labelled():
 def test_a_probability_above_one_by_rounding_is_one():
     P = np.array([[0, 1 + 2e-16], [1 + 2e-16, 0]])
     assert rgml.RandomGraph(P).expected_degrees().tolist() == [1, 1]
+
+
+def test_rounding_noise_does_not_stall_single_precision():
+    graph, y = rgml.datasets.heavy_tailed(50_000, 500_000)
+    graph, y = rgml.datasets.largest_component(graph, y)
+    assert rgml.Adsorption().fit(graph, rgml.datasets.sample_labels(y, share=0.01)).n_iter_ < 14

@@ -15,7 +15,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from .units import rough_solve, seed_mask, standardise
-from ..solvers.blocks import Factor, divide, scale_rows, to_host
+from ..solvers.blocks import Factor, divide, scale_rows
 from ..solvers.operators import Operator
 
 # %% ../../nbs/appendix/auto/content.ipynb #77a05a3d
@@ -63,7 +63,7 @@ def by_rarity(words: sparse.csr_array) -> sparse.csr_array:
 
 
 def _around(P: Operator | None, Z: ndarray) -> ndarray:
-    return Z if P is None else to_host(P.apply(P.apply(Z, plus=Z), plus=Z))
+    return Z if P is None else P.apply(P.apply(Z, plus=Z), plus=Z)
 
 
 class Features:

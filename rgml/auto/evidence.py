@@ -15,7 +15,7 @@ from .units import Evidence, rough_solve, seed_mask, shares, standardise, tallie
 from ..graphs.network import Network
 from ..propagation.components import seeded_components
 from ..propagation.poisson import component_means
-from ..solvers.blocks import divide, move, to_host
+from ..solvers.blocks import divide
 from ..solvers.operators import Operator
 
 # %% ../../nbs/8_auto/02_evidence.ipynb #e753d193
@@ -35,8 +35,8 @@ class Links:
         self.directions = [] if A is None else [A, A.T]
 
     def block(self, X: ndarray) -> ndarray:
-        """X in the precision, layout and place that suit the operator."""
-        return move(np.ascontiguousarray(X, self.dtype), self.W.xp)
+        """X in the precision and layout that suit the operator."""
+        return np.ascontiguousarray(X, self.dtype)
 
     def reached(self, is_seed: ndarray) -> ndarray:
         """The mask of linked nodes that share a component with one of these seeds."""
@@ -50,7 +50,7 @@ class Links:
             return np.zeros((len(linked), 1), self.dtype)
         own = [np.log(np.where(linked, self.d, 1))]
         own += [divide(A.degrees, self.d) for A in self.directions[:1]]
-        S = np.column_stack([*own, to_host(self.P @ np.column_stack(own))])[linked]
+        S = np.column_stack([*own, (self.P @ np.column_stack(own))])[linked]
         S -= S.mean(axis=0)
         S /= np.maximum(S.std(axis=0), 0.01)
         spreads, axes = np.linalg.eigh(S.T @ S / len(S))
@@ -86,7 +86,7 @@ def absorption(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
     if not linked.any() or np.log(links.d[linked]).std() > 0.55:
         return {}
     free = unknown.astype(float)
-    R = to_host(links.W @ links.block(Y)) * unknown[:, None]
+    R = (links.W @ links.block(Y)) * unknown[:, None]
     K = links.W.scaled(free, free)
     F = rough_solve(K, links.d, R, tol=1e-3, max_iter=horizon(Y)).clip(0)
     F = np.log1p(100 * F.shape[1] * divide(F, F.sum(axis=1, keepdims=True)))
@@ -106,9 +106,9 @@ def walks(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
         near += 0.5**t * X
         by_parity[t % 2] += 0.9**t * X
         if t <= 2:
-            found[("one step", "two steps")[t - 1]] = tallies(root**2 * to_host(X), unknown)
+            found[("one step", "two steps")[t - 1]] = tallies(root**2 * X, unknown)
     sums = {"short walks": near, "even walks": by_parity[0], "odd walks": by_parity[1]}
-    return found | {name: shares(to_host(F), unknown) for name, F in sums.items()}
+    return found | {name: shares(F, unknown) for name, F in sums.items()}
 
 # %% ../../nbs/8_auto/02_evidence.ipynb #fc4b5bdb
 def directions(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
@@ -125,7 +125,7 @@ def directions(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
         "same targets": N @ N.T,
         "same sources": M @ M.T,
     }
-    return {name: tallies(to_host(B @ X), unknown) for name, B in votes.items()}
+    return {name: tallies(B @ X, unknown) for name, B in votes.items()}
 
 # %% ../../nbs/8_auto/02_evidence.ipynb #78aec394
 def roles(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
@@ -156,7 +156,7 @@ def tilt(links: Links) -> float:
     s = (links.d > 0) / np.sqrt(links.d + links.d.sum() / linked)
     S = links.W.scaled(s, s)
     # The tolerance is relative, so we shift the eigenvalues away from zero.
-    shifted = LinearOperator((n, n), lambda x: to_host(S @ x[:, None])[:, 0] + x, dtype=float)
+    shifted = LinearOperator((n, n), lambda x: (S @ x[:, None])[:, 0] + x, dtype=float)
     start = np.random.default_rng(0).normal(size=n)
     found = eigsh(shifted, 3, which="BE", v0=start, tol=0.01, return_eigenvectors=False)
     least, second, first = np.sort(found) - 1

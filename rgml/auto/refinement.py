@@ -11,20 +11,20 @@ from numpy import ndarray
 
 from .evidence import Links
 from .units import Evidence, shares, standardise
-from ..solvers.blocks import divide, to_host
+from ..solvers.blocks import divide
 
 # %% ../../nbs/8_auto/04_refinement.ipynb #44d5a791
 def communities(links: Links, Q: ndarray, unknown: ndarray) -> Evidence:
     """What the current probabilities Q of a node's neighbours, and of its surroundings, say."""
     d = links.d.astype(links.dtype)
     X = links.P @ links.block(divide(Q, divide(d @ Q, d.sum())))
-    votes, total = to_host(X) * (2 * d / Q.shape[1])[:, None], X.copy()
+    votes, total = X * (2 * d / Q.shape[1])[:, None], X.copy()
     for _ in range(5):
         X = links.P @ X
         total += X
     return {
         "neighbours": standardise(np.log1p(votes.clip(0)), unknown),
-        "surroundings": shares(to_host(total), unknown),
+        "surroundings": shares(total, unknown),
     }
 
 # %% ../../nbs/8_auto/04_refinement.ipynb #6aad462c
@@ -36,11 +36,11 @@ def blocks(links: Links, Q: ndarray, unknown: ndarray) -> Evidence:
     X = links.block(Q)
     field: ndarray = np.zeros_like(Q, links.dtype)
     for A in links.directions or [links.W]:
-        pairs = (Q.T @ to_host(A @ X)).clip(0).astype(float)
+        pairs = (Q.T @ (A @ X)).clip(0).astype(float)
         chance = divide(np.outer(pairs.sum(axis=1), pairs.sum(axis=0)), pairs.sum())
         H = np.where(chance > 0, divide(pairs, chance) + 0.02, 1.02) / 1.02
         ratios = Q @ H.T.astype(Q.dtype)
-        field += to_host(A @ links.block(np.log(np.where(ratios > 0, ratios, 1))))
+        field += A @ links.block(np.log(np.where(ratios > 0, ratios, 1)))
     return {"block model": standardise(field, unknown)}
 
 

@@ -20,7 +20,7 @@ from .hypotheses import FIRST, FREQUENCY, Hypothesis, first_hypotheses
 from .sources import Name, Sources, hold_outs
 from .units import softmax
 from ..propagation.task import Task
-from ..solvers.blocks import divide, to_host
+from ..solvers.blocks import divide
 from ..solvers.runtime import parallel_map, thread_count
 
 # %% ../../nbs/appendix/auto/stack.ipynb #2b605ab0
@@ -143,7 +143,7 @@ class Stack:
             return False
         Q, links = self.probabilities(look), self.sources.links[""]
         best = (Q.max(axis=1, keepdims=True) == Q) & (Q > 0) & ~self.task.is_seed[:, None]
-        votes = to_host(links.P @ links.block(best))
+        votes = links.P @ links.block(best)
 
         def agreement(labels: ndarray) -> float:
             pairs = labels.T @ votes.astype(float)

@@ -9,7 +9,7 @@ __all__ = ['Evidence', 'softmax', 'seed_mask', 'typical', 'standardise', 'shares
 import numpy as np
 from numpy import ndarray
 
-from ..solvers.blocks import divide, dots, move, to_host
+from ..solvers.blocks import divide, dots
 from ..solvers.jacobi import System
 from ..solvers.krylov import conjugate_gradients
 from ..solvers.operators import Operator
@@ -62,10 +62,10 @@ def tallies(F: ndarray, unknown: ndarray) -> ndarray:
 # %% ../../nbs/appendix/auto/units.ipynb #d97d5711
 def rough_solve(K: Operator, a: ndarray, R: ndarray, *, tol: float, max_iter: int) -> ndarray:
     """At most `max_iter` steps of conjugate gradients on `(diag(a) - K) X = R`, without complaint."""
-    system = System(K, move(a, K.xp), move(divide(1.0, a), K.xp))
-    Z = move(np.ascontiguousarray(divide(R, a[:, None]), R.dtype), K.xp)
-    X, goal = K.xp.zeros_like(Z), tol**2 * float(dots(Z, Z, system.a).sum())
+    system = System(K, a, divide(1.0, a))
+    Z = np.ascontiguousarray(divide(R, a[:, None]), R.dtype)
+    X, goal = np.zeros_like(Z), tol**2 * float(dots(Z, Z, system.a).sum())
     for _ in zip(range(max_iter), conjugate_gradients(system, X, Z)):
         if float(dots(Z, Z, system.a).sum()) <= goal:
             break
-    return to_host(X)
+    return X

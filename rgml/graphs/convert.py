@@ -38,23 +38,12 @@ def _build(data: Any, kind: str) -> Network:
     return Graph(data)
 
 
-def as_network(
-    data: Any, user: str = "This", accepts: Collection[str] | None = None, *, device: str = "cpu"
-) -> Network:
-    """`data` as a network on `device`. If its kind is not among `accepts`, a TypeError names `user`."""
-    if device not in ("cpu", "cuda"):
-        raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}.")
+def as_network(data: Any, user: str = "This", accepts: Collection[str] | None = None) -> Network:
+    """`data` as a network. If its kind is not among `accepts`, a TypeError names `user`."""
     kind = kind_of(data)
     if accepts is not None and kind not in accepts:
         raise TypeError(f"{user} cannot take a {kind}; it takes: {', '.join(accepts)}.")
-    if device == "cuda" and kind != "graph":
-        raise TypeError(f"{user} cannot put a {kind} on the GPU; device='cuda' takes a graph.")
-    network = data if isinstance(data, Network) else _build(data, kind)
-    if device == "cpu":
-        return network
-    from rgml.distributed.gpu import on_gpu
-
-    return on_gpu(network)
+    return data if isinstance(data, Network) else _build(data, kind)
 
 
 def as_graph(data: Any, user: str) -> Graph:

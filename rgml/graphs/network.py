@@ -12,7 +12,6 @@ from functools import cached_property
 from html import escape
 from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 from numpy import ndarray
 
@@ -32,8 +31,6 @@ class Network(ABC):
     directed : bool
     ordered : bool
         Whether the user knows the row order, so that a bare array can be matched to the nodes.
-    xp : module
-        The array module of its operators.
     """
 
     kind: ClassVar[str]
@@ -55,10 +52,6 @@ class Network(ABC):
         """W: the operator of an undirected network, and `A + A^T` for a directed one."""
         A = self.operator
         return SumOperator([A, A.T], symmetric=True) if self.directed else A
-
-    @property
-    def xp(self) -> Any:
-        return np
 
     @property
     def n_nodes(self) -> int:

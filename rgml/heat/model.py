@@ -36,7 +36,6 @@ def diffuse(
     n_steps: int | None = None,
     tol: float = 1e-8,
     n_jobs: int | None = None,
-    device: str = "cpu",
 ) -> pd.Series | pd.DataFrame:
     """The temperature of each node after heat has flowed along the links for one unit of time.
 
@@ -57,7 +56,6 @@ def diffuse(
     tol : float, default 1e-8
         The error allowed, relative to the largest temperature.
     n_jobs : int, optional
-    device : {"cpu", "cuda"}
 
     Returns
     -------
@@ -69,7 +67,7 @@ def diffuse(
     [0.5, 0.5]
     """
     with threads(n_jobs):
-        network = ranked_network(graph, "diffuse", device)
+        network = ranked_network(graph, "diffuse")
         start, columns = node_columns(network, heat, "heat", signed=True)
         W, s = generator(network.operator.T, normalize)
         found = exponential(W, s, start, gamma, method=method, n_steps=n_steps, tol=tol)

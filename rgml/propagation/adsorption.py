@@ -18,7 +18,7 @@ from scipy import sparse
 from .classifier import LinearClassifier, check_range
 from .probabilities import Scores
 from .task import Task
-from ..solvers.blocks import PANEL, divide, to_host
+from ..solvers.blocks import PANEL, divide
 from ..solvers.operators import Operator
 from ..solvers.runtime import progress
 
@@ -96,7 +96,7 @@ class DummyLabelClassifier(LinearClassifier):
                 if first == starts[-1]:
                     R[:, -1] = abandon
                 found = self._solve(K, a, R, fixed=fixed)
-                F[:, first : first + PANEL - 1] = to_host(found.values)
+                F[:, first : first + PANEL - 1] = found.values
                 parts.append((found.error, found.n_iter, found.residual))
                 bar.update()
         self.dummy_ = pd.Series(F[:, C], task.network.nodes, name="dummy")

@@ -51,17 +51,13 @@ class ColumnScaled(Operator):
     symmetric = True
 
     def __init__(self, W: Operator, factors: ndarray) -> None:
-        self.W, self.factors, self.shape = W, W.xp.asarray(factors), W.shape
+        self.W, self.factors, self.shape = W, factors, W.shape
         self.single_precision = W.single_precision
-
-    @property
-    def xp(self) -> Any:
-        return self.W.xp
 
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray
     ) -> ndarray:
-        X = combine(self.factors, X, 0.0, X, out=self.xp.empty_like(X))
+        X = combine(self.factors, X, 0.0, X, out=np.empty_like(X))
         return self.W.apply(X, scale=scale, plus=plus, shift=shift, out=out)
 
     def _transpose(self) -> Operator:

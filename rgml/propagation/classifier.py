@@ -73,8 +73,6 @@ class NodeClassifier(ABC):
         None makes -1 a class.
     n_jobs : int, optional
         The number of threads; all cores by default. The result does not depend on it.
-    device : {"cpu", "cuda"}, default "cpu"
-        Where products with the graph run; "cuda" needs the extra `gpu`.
 
     Attributes
     ----------
@@ -91,7 +89,6 @@ class NodeClassifier(ABC):
 
     unlabeled: Hashable = "auto"
     n_jobs: int | None = None
-    device: str = "cpu"
 
     accepts: ClassVar[Collection[str] | None] = None
     """The kinds of network it takes; None is all, as for any model that needs only products."""
@@ -134,7 +131,7 @@ class NodeClassifier(ABC):
         if self.uses_features == ("required" if features is None else "never"):
             problem = "needs features=" if features is None else "does not use features"
             raise ValueError(f"{name} {problem}; AutoPropagation works with or without them.")
-        network = as_network(graph, name, self.accepts, device=self.device)
+        network = as_network(graph, name, self.accepts)
         task = make_task(network, labels, features, self.unlabeled)
         several = np.unique(task.rows[1:][np.diff(task.rows) == 0])
         if len(several) and not self.multilabel:

@@ -82,8 +82,6 @@ def estimate_compatibility(task: Task, longest: int = 5) -> ndarray:
     out backtracking, so there only the links between seeds count.
     """
     W = task.W.without_diagonal()
-    if task.network.kind == "graph" and not isinstance(W, SparseOperator):  # it is on a GPU
-        W = SparseOperator(W.to_csr(), symmetric=True)
     if isinstance(W, SparseOperator) and W.matrix.nnz:
         return fit_powers(path_counts(W, task.Y, longest))
     counts = task.Y.T @ (W @ task.Y)

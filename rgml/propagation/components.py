@@ -10,7 +10,6 @@ import numpy as np
 from numpy import ndarray
 from scipy import sparse
 
-from ..solvers.blocks import module_of, to_host
 from ..solvers.operators import Operator
 
 # %% ../../nbs/appendix/propagation/components.ipynb #21ea1b48
@@ -39,8 +38,8 @@ def component_sums(pieces: ndarray, weights: ndarray, X: ndarray) -> ndarray:
     """The weighted sum of the rows of X in each component, and a last row of zeros for -1."""
     weights, count = weights * (pieces >= 0), pieces.max() + 1
     if count == 1:
-        total = to_host(np.einsum("i,ij->j", module_of(X).asarray(weights, dtype=float), X))
+        total = np.einsum("i,ij->j", weights.astype(float), X)
         return np.array([total, 0 * total])
     rows = np.flatnonzero(weights)
     members = sparse.coo_array((weights[rows], (pieces[rows], rows)), (count + 1, len(pieces)))
-    return members.tocsr().astype(float) @ to_host(X)
+    return members.tocsr().astype(float) @ X

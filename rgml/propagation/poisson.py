@@ -17,7 +17,7 @@ from .classifier import LinearClassifier
 from .components import component_sums, seeded_components
 from .probabilities import Scores
 from .task import Task
-from ..solvers.blocks import divide, is_large, to_host
+from ..solvers.blocks import divide, is_large
 from ..solvers.jacobi import System
 from ..solvers.krylov import conjugate_gradients
 from ..solvers.operators import Operator
@@ -40,14 +40,14 @@ def grounds(pieces: ndarray, d: ndarray) -> ndarray:
 
 def walk_to_ground(W: Operator, pieces: ndarray, ground: ndarray) -> float:
     """A bound on the mean number of steps to `ground`; infinite if 30 iterations do not give one."""
-    xp, d = W.xp, W.degrees * (pieces >= 0)
+    d = W.degrees * (pieces >= 0)
     inverse, sources = divide(1.0, d), 1.0 * (d > 0)
     sources[ground] -= np.bincount(pieces + 1, d)[1:] * inverse[ground]
-    t, Z = xp.zeros((len(d), 1)), xp.asarray(sources[:, None])
-    system = System(W, xp.asarray(divide(d, d.max())), xp.asarray(inverse))
+    t, Z = np.zeros((len(d), 1)), sources[:, None]
+    system = System(W, divide(d, d.max()), inverse)
     for _ in islice(conjugate_gradients(system, t, Z), 30):
         if (residual := float(abs(Z).max())) < 0.25:
-            lengths = to_host(t)[:, 0]
+            lengths = t[:, 0]
             longest = (lengths - lengths[ground[pieces]])[pieces >= 0].max()
             return walk_length_bound(max(longest, 1.0), residual)
     return np.inf

@@ -14,7 +14,7 @@ from numpy import ndarray
 
 from ..graphs.convert import as_network
 from .classifier import check_count, check_range
-from ..solvers.blocks import PANEL, combine, divide, norms, to_host
+from ..solvers.blocks import PANEL, combine, divide, norms
 from ..solvers.operators import Operator
 from ..solvers.runtime import progress
 from ..solvers.solve import check_stopping, warn_unconverged
@@ -22,20 +22,20 @@ from ..solvers.solve import check_stopping, warn_unconverged
 # %% ../../nbs/3_propagation/17_power_iteration.ipynb #13982757
 def terraces(W: Operator, V: ndarray, tol: float, max_iter: int) -> ndarray:
     """Average the positive columns of V over the links until they stop accelerating."""
-    half, xp = divide(0.5, W.degrees), W.xp
-    stay, half = xp.asarray(np.where(half > 0, 0.5, 1)), xp.asarray(half)
-    V = xp.asarray(V / V.mean(axis=0))
-    new, speed = xp.empty_like(V), xp.full_like(V, np.inf)
+    half = divide(0.5, W.degrees)
+    stay = np.where(half > 0, 0.5, 1)
+    V = V / V.mean(axis=0)
+    new, speed = np.empty_like(V), np.full_like(V, np.inf)
     with progress("Averaging") as bar:
         for _ in range(max_iter):
             W.apply(V, scale=half, plus=V, shift=stay, out=new)
-            latest = xp.abs(combine(1.0, new, -1.0, V, out=V), out=V)
+            latest = np.abs(combine(1.0, new, -1.0, V, out=V), out=V)
             if norms(combine(1.0, latest, -1.0, speed, out=speed)).max() < tol:
-                return to_host(new)
+                return new
             V, speed, new = new, latest, speed
             bar.update()
     warn_unconverged(f"The values were still accelerating after {max_iter} steps. Raise max_iter.")
-    return to_host(V)
+    return V
 
 # %% ../../nbs/3_propagation/17_power_iteration.ipynb #52935c7e
 def standardised(V: ndarray, clip: float) -> ndarray:

@@ -13,7 +13,7 @@ from numpy import ndarray
 
 from .components import component_sums, seeded_components
 from .task import Task
-from ..solvers.blocks import Factor, divide, module_of, to_host
+from ..solvers.blocks import Factor, divide
 from ..solvers.operators import Operator
 
 # %% ../../nbs/appendix/propagation/probabilities.ipynb #e5eb2f6a
@@ -59,7 +59,7 @@ def _spread(F: ndarray, rows: ndarray, pieces: ndarray, factors: ndarray) -> nda
     """Each component's root mean square, over `rows` of `F * factors`, of deviation over mean."""
     stride = 1 + np.bincount(pieces[rows]) // 20_000
     rows = rows[np.arange(len(rows)) % stride[pieces[rows]] == 0]
-    shares = to_host(F[module_of(F).asarray(rows)]) * factors[pieces[rows]]
+    shares = F[rows] * factors[pieces[rows]]
     squares = divide(np.einsum("ij,ij->i", shares, shares), np.einsum("ij->i", shares) ** 2)
     mean = divide(*(np.bincount(pieces[rows], w, len(factors)) for w in (squares, None)))
     return np.sqrt((mean * np.count_nonzero(factors, axis=1) - 1).clip(0))
@@ -71,7 +71,7 @@ def class_mass_factors(task: Task, F: ndarray, voters: ndarray, rule: bool | str
         equal = divide(1.0, component_sums(np.zeros(len(F), int), voters, F)[0])
         return equal * (task.counts + 1.0) if rule == "seeds" else equal
     # A component where no voter hears of two classes needs no scaling, and so no search.
-    contested = voters & to_host(np.einsum("ij->i", F) ** 2 > np.einsum("ij,ij->i", F, F))
+    contested = voters & (np.einsum("ij->i", F) ** 2 > np.einsum("ij,ij->i", F, F))
     pieces = seeded_components(task.W, contested)
     rows = np.flatnonzero(voters & (pieces >= 0))
     equal = divide(1.0, component_sums(pieces, voters, F))
@@ -98,24 +98,23 @@ def to_probabilities(task: Task, scores: Scores) -> tuple[ndarray, ndarray]:
         raise ValueError(
             f"class_mass must be True, False, 'seeds' or 'equal', not {scores.class_mass!r}."
         )
-    xp = task.network.xp
-    F = xp.asarray(scores.values)
+    F = scores.values
     reached = task.reached if scores.reached is None else scores.reached | task.is_seed
-    allowed = xp.asarray(task.counts > 0 if scores.allowed is None else scores.allowed)
+    allowed = task.counts > 0 if scores.allowed is None else scores.allowed
     proba = abs(F) if scores.signed else np.maximum(F, 0)
-    clear = np.einsum("ij->i", proba) > CLEARANCE * xp.asarray(scores.error)
-    voters = xp.asarray(reached & ~task.is_seed) & clear
+    clear = np.einsum("ij->i", proba) > CLEARANCE * scores.error
+    voters = (reached & ~task.is_seed) & clear
     if scores.signed:
         proba = _softmax(F, voters, allowed)
     elif scores.allowed is not None:
         proba *= allowed
     if scores.class_mass:
-        proba *= xp.asarray(class_mass_factors(task, proba, to_host(voters), scores.class_mass))
+        proba *= class_mass_factors(task, proba, voters, scores.class_mass)
     proba[task.rows] = 0
     proba[task.rows, task.codes] = 1
     totals = np.einsum("ij->i", proba)
     proba /= np.where(totals > 0, totals, 1)[:, None]
-    proba, answered = to_host(proba), task.is_seed | to_host(voters & (totals > 0))
+    answered = task.is_seed | (voters & (totals > 0))
     if (reached & ~answered).any():
         answered = reached & (scores.links or task.W).spread(proba, answered)
     proba[~answered] = task.counts / task.counts.sum()

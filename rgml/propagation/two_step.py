@@ -15,7 +15,6 @@ from .classifier import LinearClassifier, check_count, check_range
 from .consistency import positive_degrees
 from .probabilities import CLEARANCE, Scores
 from .task import Task
-from ..solvers.blocks import to_host
 from ..solvers.operators import Operator, ProductOperator
 
 # %% ../../nbs/3_propagation/11_two_step.ipynb #d95ad796
@@ -58,7 +57,7 @@ class SharedNeighborClassifier(LinearClassifier):
         a = positive_degrees(K.degrees)
         root = np.sqrt(a)
         if self.rescale:
-            a = (1 - self.alpha) * a + self.alpha * root * to_host(K @ (1 / root))
+            a = (1 - self.alpha) * a + self.alpha * root * (K @ (1 / root))
         R = ((1 - self.alpha) * root)[:, None] * task.Y
         found = self._solve(self.alpha * K, a, R, scale=root, class_mass=self.class_mass)
         reached = task.is_seed | (np.einsum("ij->i", found.values) > CLEARANCE * found.error)

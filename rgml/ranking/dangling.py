@@ -13,7 +13,7 @@ from numbers import Real
 import numpy as np
 from numpy import ndarray
 
-from ..solvers.blocks import divide, to_host
+from ..solvers.blocks import divide
 from ..solvers.operators import Operator, SparseOperator
 
 # %% ../../nbs/5_ranking/02_dangling.ipynb #0e86210b
@@ -73,7 +73,7 @@ def core_pages(A: Operator) -> ndarray:
 
         component = connected_components(A.matrix, connection="strong")[1]
         return A.T.reachable((np.bincount(component)[component] > 1) | (A.matrix.diagonal() > 0))
-    while ((kept := core & (to_host(A @ core) > 0)) != core).any():
+    while ((kept := core & ((A @ core) > 0)) != core).any():
         core = kept
     return core
 
@@ -85,7 +85,7 @@ def page(A: Operator, alpha: float, g: ndarray) -> Surfer:
         message = "The graph has no cycle, so dangling='page' leaves no page; using 'kamvar'."
         warnings.warn(message, stacklevel=4)
         return kamvar(A, alpha, g)
-    inside = A.scaled(divide(core, to_host(A @ core)), core)
+    inside = A.scaled(divide(core, A @ core), core)
     steps = inside + A.scaled(divide(1.0, A.degrees), 1 - core)
     return Surfer(
         steps, np.full(len(g), alpha), g, (1 - alpha) * core, (1 - alpha) ** -2, lossy=True

@@ -67,7 +67,6 @@ def diffusion_rank(
     n_steps: int | None = None,
     tol: float = 1e-8,
     n_jobs: int | None = None,
-    device: str = "cpu",
 ) -> Any:
     """The heat on each node after it has flowed from the trusted ones for a limited time.
 
@@ -88,7 +87,7 @@ def diffusion_rank(
         along each link at the rate of its weight, which is the undirected form.
     method : {"series", "discrete"}
         The exact kernel, or the paper's `n_steps` small steps (100 by default).
-    alpha, tol, n_jobs, device
+    alpha, tol, n_jobs
         As for `pagerank`.
 
     Returns
@@ -102,7 +101,7 @@ def diffusion_rank(
     """
     series: dict[str, Any] = {"method": method, "n_steps": n_steps, "tol": tol}
     with threads(n_jobs):
-        network = ranked_network(graph, "diffusion_rank", device)
+        network = ranked_network(graph, "diffusion_rank")
         walk, heat, columns = trusting_surfer(network, trusted, alpha, teleport, dangling)
         if kernel == "surfer":
             F = surfer_heat(walk, heat, gamma, **series)

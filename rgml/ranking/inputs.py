@@ -36,11 +36,9 @@ def _may_be_undirected(network: Any) -> bool:
     return not mutual and network.n_edges > 0
 
 
-def ranked_network(
-    graph: Any, user: str, device: str = "cpu", accepts: Collection[str] | None = None
-) -> Network:
-    """`graph` as a network on `device`, for the function `user`, to which direction matters."""
-    network = as_network(graph, user, accepts, device=device)
+def ranked_network(graph: Any, user: str, accepts: Collection[str] | None = None) -> Network:
+    """`graph` as a network, for the function `user`, to which direction matters."""
+    network = as_network(graph, user, accepts)
     if _may_be_undirected(network):
         warnings.warn(
             "The edges were read as directed, but none has its reverse, so they may be "

@@ -20,7 +20,7 @@ from .inputs import ranked_network
 from .overlap_kernels import best_overlaps, pair_products
 from .queries import Entries, Query
 from .relay import RelayOperator
-from ..solvers.blocks import _pattern, divide, to_host
+from ..solvers.blocks import _pattern, divide
 from ..solvers.operators import Operator, SparseOperator
 from ..solvers.runtime import COMPILE_FROM, parallel_map, progress, sized, threads
 
@@ -35,7 +35,7 @@ def overlap_columns(P: Operator, sources: ndarray, jaccard: bool) -> ndarray:
     sizes, own = P.T.degrees, (sources, np.arange(len(sources)))
     picked = np.zeros((P.shape[0], len(sources)))
     picked[own] = 1
-    common = to_host(P.T @ (P @ picked))
+    common = P.T @ (P @ picked)
     common[own] = sizes[sources]
     return as_jaccard(common, sizes[:, None], sizes[sources]) if jaccard else common
 

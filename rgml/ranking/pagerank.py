@@ -67,7 +67,6 @@ def pagerank(
     tol: float = 1e-8,
     max_iter: int = 5000,
     n_jobs: int | None = None,
-    device: str = "cpu",
 ) -> Any:
     """The share of her time that a random surfer spends on each node.
 
@@ -91,8 +90,6 @@ def pagerank(
     max_iter : int, default 5000
     n_jobs : int, optional
         Threads; by default all cores.
-    device : str, default "cpu"
-        Where the products run.
 
     Returns
     -------
@@ -105,7 +102,7 @@ def pagerank(
     """
     check_stopping(tol, max_iter)
     with threads(n_jobs):
-        network = ranked_network(graph, "pagerank", device)
+        network = ranked_network(graph, "pagerank")
         jump, columns = None, None
         if teleport is not None:
             jump, columns = node_distributions(network, teleport, "teleport")

@@ -7,7 +7,6 @@ __all__ = ['StoredStep', 'SurferStep']
 
 # %% ../../nbs/appendix/ranking/step.ipynb #d7904f35
 from bisect import bisect
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -77,13 +76,8 @@ class SurferStep(Operator):
         plain = walk.stray is None and walk.jump.shape[1] == 1 and not A.symmetric
         if plain and isinstance(A, SparseOperator) and A.matrix.nnz >= LARGE_PRODUCT:
             self.stored = StoredStep(A, walk)
-        self.follow = self.xp.asarray(walk.follow)
-        jumps = [(walk.leave, walk.jump), *([walk.stray] if walk.stray else [])]
-        self.jumps = [tuple(map(self.xp.asarray, pair)) for pair in jumps]
-
-    @property
-    def xp(self) -> Any:
-        return self.links_out.xp
+        self.follow = walk.follow
+        self.jumps = [(walk.leave, walk.jump), *([walk.stray] if walk.stray else [])]
 
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray
@@ -93,7 +87,7 @@ class SurferStep(Operator):
             self.stored(X.ravel(), float(scale), plus.ravel(), float(shift), out.ravel())
             return out
         first, *others = (
-            landing * self.xp.einsum("i,ij->j", chance, X) for chance, landing in self.jumps
+            landing * np.einsum("i,ij->j", chance, X) for chance, landing in self.jumps
         )
         moved = self.links_out.T.apply(scale_rows(X, self.follow), plus=sum(others, first))
         return scale_rows(moved, scale, plus, shift, out)

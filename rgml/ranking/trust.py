@@ -33,7 +33,6 @@ def trustrank(
     tol: float = 1e-8,
     max_iter: int = 5000,
     n_jobs: int | None = None,
-    device: str = "cpu",
 ) -> Any:
     """PageRank for a surfer who restarts only at trusted pages, so that making pages earns nothing.
 
@@ -46,7 +45,7 @@ def trustrank(
         Where jumps land, if not on the trusted pages.
     dangling : {"trusted", "teleport", "kamvar", "page", "amati", "eiron"}
         By default a dead end leads to the trusted pages. The others are those of `pagerank`.
-    alpha, solver, tol, max_iter, n_jobs, device
+    alpha, solver, tol, max_iter, n_jobs
         As for `pagerank`.
 
     Returns
@@ -65,7 +64,7 @@ def trustrank(
             "Leave one of them out, or use pagerank."
         )
     with threads(n_jobs):
-        network = ranked_network(graph, "trustrank", device)
+        network = ranked_network(graph, "trustrank")
         jumps = trusted if teleport is None else teleport
         walk, _, columns = trusting_surfer(network, trusted, alpha, jumps, dangling)
         return by_node(network, stationary(walk, solver, tol, max_iter), columns, "trustrank")

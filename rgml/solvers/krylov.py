@@ -30,7 +30,7 @@ def conjugate_gradients(system: System, X: ndarray, Z: ndarray) -> Generator[Non
 # %% ../../nbs/2_solvers/03_krylov.ipynb #64c56db0
 def bicgstab(system: System, X: ndarray, Z: ndarray) -> Generator[None, None, None]:
     """Improve X and its residual Z in place, for any system. A step takes two products."""
-    shadow = system.K.xp.asarray(np.random.default_rng(0).random(Z.shape, dtype=Z.dtype))
+    shadow = np.random.default_rng(0).random(Z.shape, dtype=Z.dtype)
     P, BP, BS = Z.copy(), np.empty_like(Z), np.empty_like(Z)
     rho = dots(shadow, Z)
     while True:

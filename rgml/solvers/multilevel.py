@@ -93,8 +93,6 @@ def _cycle(M: sparse.csr_array) -> Inverse:
 
 def multilevel(system: System) -> Inverse | None:
     """A guess at the inverse of `system`, or None if its operator allows no cheap one."""
-    if system.K.xp is not np:
-        return None
     try:
         K = system.K.to_csr(max_entries=max(2_000_000, 50 * len(system.a)))
     except ValueError:

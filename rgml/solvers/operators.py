@@ -37,8 +37,6 @@ class Operator(ABC):
         A sparse graph with the same paths, perhaps through auxiliary nodes.
     single_precision : bool
         Whether products with float32 blocks are safe, and faster.
-    xp : module
-        The array module that its blocks live in.
     """
 
     shape: tuple[int, int]
@@ -54,10 +52,6 @@ class Operator(ABC):
     @abstractmethod
     def _transpose(self) -> "Operator": ...
 
-    @property
-    def xp(self) -> Any:
-        return np
-
     def apply(
         self,
         X: ndarray,
@@ -72,36 +66,27 @@ class Operator(ABC):
         Parameters
         ----------
         X : ndarray of shape (n, k) or (n,)
-            The result lives where X does, on the host or on a GPU.
         scale, shift : float or ndarray of shape (n,)
             A number for each row.
         plus : ndarray of the result's shape, optional
         out : C-ordered ndarray of the result's shape, optional
             May be `plus`, but not `X`.
         """
-        xp, home = self.xp, blocks.module_of(X)
-        if home is not xp:
-            given: Any = {"scale": scale, "plus": plus, "shift": shift}
-            moved = {key: blocks.move(v, xp) if np.ndim(v) else v for key, v in given.items()}
-            result = blocks.move(self.apply(blocks.move(X, xp), **moved), home)
-            if out is not None:
-                out[...] = result
-            return result if out is None else out
-        X = xp.asarray(X)
+        X = np.asarray(X)
         shape = (self.shape[0], *X.shape[1:])
         dtype = np.float32 if X.dtype == np.float32 else np.float64
         if out is None:
-            out = xp.empty(shape, dtype)
-        factors = [xp.asarray(f) if np.ndim(f) else float(f) for f in (scale, shift)]
+            out = np.empty(shape, dtype)
+        factors = [np.asarray(f) if np.ndim(f) else float(f) for f in (scale, shift)]
         fits = len(X) == self.shape[1] and out.shape == shape and out.flags.c_contiguous
         fits &= all(isinstance(f, float) or f.shape == shape[:1] for f in factors)
         if not fits or (plus is not None and plus.shape != shape):
             raise ValueError(f"A block of shape {X.shape} or its factors do not fit {self!r}.")
 
         def block(Z: ndarray, dtype: Any) -> ndarray:
-            return xp.ascontiguousarray(Z[:, None] if Z.ndim == 1 else Z, dtype)
+            return np.ascontiguousarray(Z[:, None] if Z.ndim == 1 else Z, dtype)
 
-        extra = None if plus is None else block(xp.asarray(plus), dtype)
+        extra = None if plus is None else block(np.asarray(plus), dtype)
         self._apply(block(X, dtype), factors[0], extra, factors[1], block(out, out.dtype))
         return out
 
@@ -116,7 +101,7 @@ class Operator(ABC):
     @cached_property
     def degrees(self) -> ndarray:
         """The row sums."""
-        return blocks.to_host(self.apply(np.ones(self.shape[1])))
+        return self.apply(np.ones(self.shape[1]))
 
     @cached_property
     def diagonal(self) -> ndarray | None:
@@ -146,7 +131,7 @@ class Operator(ABC):
             return search(self.links, known, values)
         known, front = known.copy(), known
         while front.any() and not known.all():
-            sums = blocks.to_host(self.T @ (np.column_stack([values, front]) * front[:, None]))
+            sums = self.T @ (np.column_stack([values, front]) * front[:, None])
             front = (sums[:, -1] > 0) & ~known
             values[front] = sums[front, :-1] / sums[front, -1:]
             known |= front
@@ -259,21 +244,12 @@ class ScaledOperator(Operator):
         self.symmetric = inner.symmetric and (uniform or np.array_equal(left, right))
         self.single_precision = inner.single_precision and np.ndim(right) == 0
 
-    @property
-    def xp(self) -> Any:
-        return self.inner.xp
-
-    @cached_property
-    def _factors(self) -> list[Factor]:
-        return [self.xp.asarray(f) if np.ndim(f) else f for f in (self.left, self.right)]
-
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray
     ) -> ndarray:
-        left, right = self._factors
-        if np.ndim(right):
-            X = blocks.scale_rows(X, right)
-        return self.inner.apply(X, scale=scale * left, plus=plus, shift=shift, out=out)
+        if np.ndim(self.right):
+            X = blocks.scale_rows(X, self.right)
+        return self.inner.apply(X, scale=scale * self.left, plus=plus, shift=shift, out=out)
 
     def _transpose(self) -> Operator:
         return self.inner.T.scaled(self.right, self.left)
@@ -286,7 +262,7 @@ class ScaledOperator(Operator):
     @cached_property
     def degrees(self) -> ndarray:
         sums = self.inner @ self.right if np.ndim(self.right) else self.inner.degrees
-        return self.left * blocks.to_host(sums)
+        return self.left * sums
 
     @cached_property
     def diagonal(self) -> ndarray | None:
@@ -311,10 +287,6 @@ class SumOperator(Operator):
     def __init__(self, terms: Sequence[Operator], *, symmetric: bool = False) -> None:
         self.terms, self.shape = list(terms), terms[0].shape
         self.symmetric = symmetric or all(term.symmetric for term in terms)
-
-    @property
-    def xp(self) -> Any:
-        return self.terms[0].xp
 
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray
@@ -347,10 +319,6 @@ class ProductOperator(Operator):
         self.first, *rest = factors
         self.second = rest[0] if len(rest) == 1 else ProductOperator(rest)
         self.shape, self.symmetric = (self.first.shape[0], self.second.shape[1]), symmetric
-
-    @property
-    def xp(self) -> Any:
-        return self.first.xp
 
     def _apply(
         self, X: ndarray, scale: Factor, plus: ndarray | None, shift: Factor, out: ndarray

@@ -14,7 +14,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy import ndarray
 
-from .blocks import Factor, combine, divide, is_large, norms, to_host
+from .blocks import Factor, combine, divide, is_large, norms
 from .operators import Operator
 from .runtime import progress
 from .solve import Solution, check_stopping, warn_unconverged
@@ -169,16 +169,16 @@ def exponential(
     """
     _check(gamma, method, n_steps)
     check_stopping(tol, max_iter)
-    xp, shape, q = K.xp, X.shape, float(np.max(s))
-    lam, Y = float(gamma) * q, xp.ascontiguousarray(xp.asarray(X).reshape(len(X), -1), np.float64)
+    shape, q = X.shape, float(np.max(s))
+    lam, Y = float(gamma) * q, np.ascontiguousarray(X.reshape(len(X), -1), np.float64)
     if lam < np.finfo(float).tiny:
-        return Solution(np.array(to_host(Y)).reshape(shape), 0, 0.0, 0.0, True)
+        return Solution(np.array(Y).reshape(shape), 0, 0.0, 0.0, True)
     if method == "discrete":
         n_steps = _stable_steps(lam, n_steps, max_iter)
         lam = min(lam, n_steps)
     elif K.symmetric and lam > SERIES_UP_TO:
         method = "chebyshev"
-    kept = xp.asarray(1 - np.broadcast_to(s, len(X)) / q)
+    kept = 1 - np.broadcast_to(s, len(X)) / q
     lazy = None if np.min(s) == q else kept
     # The largest heat may fall to exp(-lam) of what it was, or be shared among all nodes.
     tail = tol / 4 * min(1, lam) * max(np.exp(-lam), 1 / len(X))
@@ -205,7 +205,7 @@ def exponential(
             if left > 0:
                 # Heats of both signs may cancel, and then only their rounding is left to change.
                 size = norms(start if cheap else Y, 1)
-                change = to_host(divide(norms(Y - before, 1), size)).max()
+                change = divide(norms(Y - before, 1), size).max()
                 if change <= max(tail * piece / left, ROUNDING * piece):
                     left = 0
             piece = min(left, 4 * piece, LONGEST_PIECE)
@@ -214,5 +214,5 @@ def exponential(
             f"Diffusion stopped after {n_iter:,} products, at {1 - left / lam:.2%} of gamma, with the "
             "heats still changing. Lower gamma; parts of the graph may be linked only very weakly."
         )
-    result = to_host(Y).reshape(shape)
+    result = Y.reshape(shape)
     return Solution(np.maximum(result, 0) if positive else result, n_iter, tail, lost, left <= 0)

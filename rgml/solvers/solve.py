@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from .blocks import combine, divide, is_large, norms, scale_rows, to_host
+from .blocks import combine, divide, dots, is_large, norms, scale_rows
 from .jacobi import System, jacobi
 from .krylov import bicgstab, conjugate_gradients
 from .operators import Operator
@@ -75,14 +75,13 @@ class _Iteration:
 
     def __init__(self, system: System, b: ndarray, free: ndarray, order: float) -> None:
         self.system, self.b, self.order, self.n_iter = system, b, order, 0
-        xp = system.K.xp
-        held = xp.asarray(np.flatnonzero(~free))
-        self.X, self.Z = xp.zeros(b.shape), b.copy()
+        held = np.flatnonzero(~free)
+        self.X, self.Z = np.zeros(b.shape), b.copy()
         self.X[held] = b[held]
         self.measure(product=bool(b[held].any()))
 
     def _norms(self, block: ndarray) -> ndarray:
-        return to_host(norms(block, self.order))
+        return norms(block, self.order)
 
     def measure(self, product: bool = True) -> None:
         """Compute the true residual Z, and the sizes of it and of X."""
@@ -93,7 +92,7 @@ class _Iteration:
     def start(self, method: str, single: bool = False) -> None:
         self.method, self.single = method, single
         self.z = self.Z.astype(np.float32) if single else self.Z
-        self.x = self.system.K.xp.zeros(self.z.shape, self.z.dtype)
+        self.x = np.zeros(self.z.shape, self.z.dtype)
         self.steps = METHODS[method](self.system, self.x, self.z)
 
     def advance(self, goal: ndarray, max_iter: int, patience: dict[int, float], bar: Any) -> str:
@@ -120,10 +119,15 @@ class _Iteration:
         combine(1.0, self.X, 1.0, self.x, out=self.X)
         self.measure()
         self.x[...] = 0
-        if self.single:
+        jolted = False
+        if (
+            self.single
+        ):  # rounding noise on many nodes can swamp the inner products, yet not the norm
+            expected, found = (dots(Z, Z, self.system.a) for Z in (self.z, self.Z))
+            jolted = bool((found > 1.05 * expected)[self.residual > goal].any())
             combine(1.0, self.Z, 0.0, self.Z, out=self.z)
         drift, was_single = divide(self.residual, running + goal).max(), self.single
-        if drift > 2:  # the directions so far no longer fit the residual
+        if drift > 2 or jolted:  # the directions so far no longer fit the residual
             self.start(self.method, self.single and drift < 100)
         stuck = (self.residual > 0.5 * before)[self.residual > goal]
         stalled = outcome == "arrived" and stuck.any() and stuck.all() and not was_single
@@ -205,7 +209,7 @@ def solve(
     Solution
     """
     check_stopping(tol, max_iter)
-    method, xp, (n, k) = _method(solver, K), K.xp, R.shape
+    method, (n, k) = _method(solver, K), R.shape
     a = np.broadcast_to(a, n) - (0.0 if K.diagonal is None else K.diagonal)
     K = K.without_diagonal()
     free = a > 0 if fixed is None else (a > 0) & ~fixed
@@ -213,14 +217,14 @@ def solve(
     if amplification is None and (longest_step := (K.degrees * inverse).max()) <= 0.999:
         amplification = 1 / (1 - longest_step)
 
-    b = xp.empty((n, k + (amplification is None)))
-    scale_rows(xp.asarray(R, dtype=float), np.where(free, inverse, 1.0), out=b[:, :k])
-    b[:, k:] = xp.asarray(free)[:, None]
+    b = np.empty((n, k + (amplification is None)))
+    scale_rows(np.asarray(R, dtype=float), np.where(free, inverse, 1.0), out=b[:, :k])
+    b[:, k:] = free[:, None]
     units = norms(b)  # each column is solved at size 1, far from underflow
     combine(divide(1.0, units), b, 0.0, b, out=b)
-    system = System(K, xp.asarray(divide(a, a.max())), xp.asarray(inverse))
+    system = System(K, divide(a, a.max()), inverse)
     state = _Iteration(system, b, free, order)
-    state.start(method, single=K.single_precision and (is_large(b) or xp is not np))
+    state.start(method, single=K.single_precision and is_large(b))
 
     def gain() -> float:
         return amplification or max(1.0, walk_length_bound(state.size[k], state.residual[k]))
@@ -228,8 +232,8 @@ def solve(
     def allowed() -> ndarray:
         if scale is None:
             return tol * state.size[:k]
-        scaled = scale_rows(state.X, xp.asarray(divide(scale, scale.max())))
-        return tol * to_host(norms(scaled, order))[:k]
+        scaled = scale_rows(state.X, divide(scale, scale.max()))
+        return tol * norms(scaled, order)[:k]
 
     def judge() -> tuple[ndarray, bool]:
         goal = np.append(allowed() / gain(), [0.5][: len(units) - k])
@@ -252,8 +256,8 @@ def solve(
         )
     state.steps.close()  # the method's blocks go before the result's comes
     X = state.X[:, :k]
-    result = combine(units[:k], X, 0.0, X, out=xp.empty((n, k)))
+    result = combine(units[:k], X, 0.0, X, out=np.empty((n, k)))
     if scale is not None:
         scale_rows(result, scale, out=result)
     worst = float((np.fmin(error, limit) * units[:k]).max())
-    return Solution(to_host(result), state.n_iter, residual, worst, converged)
+    return Solution(result, state.n_iter, residual, worst, converged)
