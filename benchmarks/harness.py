@@ -46,13 +46,13 @@ def measure(function, repeats=3, warm=True):
 
 
 def compare(ours, peer=None, *, against=None, note="", repeats=3, warm=True):
-    """Time rgml, then the peer, which is named by `against`. A slow peer is timed once."""
+    """Time rgml, then the peer, which is named by `against`. A slow peer is timed less often."""
     seconds, memory = measure(ours, repeats, warm)
     result = {"seconds": seconds, "memory_gb": memory, "note": note}
     if peer is not None:
         peer_seconds, peer_memory = measure(peer, 1, warm=False)
-        if peer_seconds < 4 and repeats > 1:
-            peer_seconds, peer_memory = measure(peer, repeats, warm=False)
+        if warm and peer_seconds < 15:  # its first run may have paid for imports
+            peer_seconds, peer_memory = measure(peer, repeats if peer_seconds < 2 else 1, False)
         result |= {"peer": against, "peer_seconds": peer_seconds, "peer_memory_gb": peer_memory}
         result["speedup"] = peer_seconds / seconds
     return result
