@@ -36,7 +36,8 @@ def run(command, code=0):
 
 
 def table(text):
-    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False, index_col=0)
+    table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
+    return table.set_index(table.columns[0])
 
 
 def test_the_example_is_labelled_well_and_described():

@@ -26,7 +26,11 @@ every_model = pytest.mark.parametrize("Model", MODELS)
 every_linear_model = pytest.mark.parametrize("Model", LINEAR)
 
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:No label can reach", "ignore:The seeds show no"
+    "error",
+    "ignore:No label can reach",
+    "ignore:The seeds show no",
+    "ignore:No labelled node of",
+    "ignore:This process .* is multi-threaded",
 )
 
 

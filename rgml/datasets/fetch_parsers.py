@@ -114,7 +114,7 @@ def _olympics(classes: Path, *paths: Path) -> Fields:
 def _newsgroups(path: Path) -> Fields:
     from scipy.io import loadmat
 
-    content = loadmat(path, squeeze_me=True)
+    content = loadmat(path, squeeze_me=True, spmatrix=False)
     groups = content["groupnames"][content["newsgroups"] - 1]
     labels = _labels(map(str, groups), map(str, range(len(groups))))
     postings = sparse.lil_array(content["documents"]).rows

@@ -108,7 +108,8 @@ def checked_classifier(estimator: Any) -> Any:
     from sklearn.linear_model import LogisticRegression
 
     if estimator is None:
-        return LogisticRegression(C=10, max_iter=1000)
+        default = LogisticRegression(max_iter=1000)  # scikit-learn 1.10 takes 1 / C, as alpha
+        return default.set_params(**{"alpha": 0.1} if hasattr(default, "alpha") else {"C": 10})
     if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise TypeError(f"model must be a scikit-learn classifier, not {estimator!r}.")
     return estimator

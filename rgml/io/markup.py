@@ -58,7 +58,7 @@ def read_matrix(data: bytes) -> sparse.coo_array:
         check_declared(count, what, len(data))
     if re.search(rb"\d,\d", data[re.match(rb"(?:%.*\n|\s)*+", data).end() :]):  # type: ignore[union-attr]
         raise ValueError("MatrixMarket numbers have a decimal point, and these have a comma.")
-    return sparse.coo_array(mmread(io.BytesIO(data)))
+    return sparse.coo_array(mmread(io.BytesIO(data), spmatrix=False))
 
 
 def parse_matrix_market(data: bytes, weight: Any = None) -> Parsed:
