@@ -85,9 +85,8 @@ def absorption(links: Links, Y: ndarray, unknown: ndarray) -> Evidence:
     linked = links.d > 0
     if not linked.any() or np.log(links.d[linked]).std() > 0.55:
         return {}
-    free = unknown.astype(float)
     R = (links.W @ links.block(Y)) * unknown[:, None]
-    K = links.W.scaled(free, free)
+    K = links.W.scaled(1.0 * unknown)  # the seeds' rows stay 0, so their columns need no mask
     F = rough_solve(K, links.d, R, tol=1e-3, max_iter=horizon(Y)).clip(0)
     F = np.log1p(100 * F.shape[1] * divide(F, F.sum(axis=1, keepdims=True)))
     return {"nearest seeds": F - F.mean(axis=1, keepdims=True)}

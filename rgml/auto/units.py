@@ -65,7 +65,7 @@ def rough_solve(K: Operator, a: ndarray, R: ndarray, *, tol: float, max_iter: in
     system = System(K, a, divide(1.0, a))
     Z = np.ascontiguousarray(divide(R, a[:, None]), R.dtype)
     X, goal = np.zeros_like(Z), tol**2 * float(dots(Z, Z, system.a).sum())
-    for _ in zip(range(max_iter), conjugate_gradients(system, X, Z)):
-        if float(dots(Z, Z, system.a).sum()) <= goal:
+    for _, squares in zip(range(max_iter), conjugate_gradients(system, X, Z)):
+        if squares.sum() <= goal:
             break
     return X

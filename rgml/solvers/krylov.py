@@ -15,14 +15,14 @@ from .blocks import combine, descend, divide, dots
 from .jacobi import System
 
 # %% ../../nbs/2_solvers/03_krylov.ipynb #bf420829
-def conjugate_gradients(system: System, X: ndarray, Z: ndarray) -> Generator[None, None, None]:
-    """Improve X and its residual Z in place, for a symmetric positive definite system."""
+def conjugate_gradients(system: System, X: ndarray, Z: ndarray) -> Generator[ndarray, None, None]:
+    """Improve X and its residual Z in place, if positive definite; yield Z's squared norms."""
     P, BP = system.precondition(Z).copy(), np.empty_like(Z)
     rho = dots(Z, P, system.a)
     while True:
         step = divide(rho, dots(P, system.apply(P, out=BP), system.a))
         squares = descend(step, P, BP, X, Z, system.a)  # X += step * P and Z -= step * BP
-        yield
+        yield squares
         S = system.precondition(Z)
         rho, previous = squares if S is Z else dots(Z, S, system.a), rho
         combine(1.0, S, divide(rho, previous), P, out=P)
