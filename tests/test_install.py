@@ -37,4 +37,4 @@ def test_install_and_classify(source, tmp_path):
     result = pd.read_csv(tmp_path / "out.csv")
     assert result.columns.tolist() == ["node", "label", "confidence", "status"]
     assert set(result["status"]) == {"given", "predicted"}
-    run("env/bin/python", "-c", "import rgml; assert 'cora' in rgml.datasets.available()")
+    run("env/bin/python", "-c", "import rgml; assert 'cora' in rgml.datasets.available().index")
