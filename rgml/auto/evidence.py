@@ -50,7 +50,7 @@ class Links:
             return np.zeros((len(linked), 1), self.dtype)
         own = [np.log(np.where(linked, self.d, 1))]
         own += [divide(A.degrees, self.d) for A in self.directions[:1]]
-        S = np.column_stack([*own, (self.P @ np.column_stack(own))])[linked]
+        S = np.column_stack([*own, self.P @ np.column_stack(own)])[linked]
         S -= S.mean(axis=0)
         S /= np.maximum(S.std(axis=0), 0.01)
         spreads, axes = np.linalg.eigh(S.T @ S / len(S))

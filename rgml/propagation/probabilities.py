@@ -103,7 +103,7 @@ def to_probabilities(task: Task, scores: Scores) -> tuple[ndarray, ndarray]:
     allowed = task.counts > 0 if scores.allowed is None else scores.allowed
     proba = abs(F) if scores.signed else np.maximum(F, 0)
     clear = np.einsum("ij->i", proba) > CLEARANCE * scores.error
-    voters = (reached & ~task.is_seed) & clear
+    voters = reached & ~task.is_seed & clear
     if scores.signed:
         proba = _softmax(F, voters, allowed)
     elif scores.allowed is not None:

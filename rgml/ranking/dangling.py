@@ -73,7 +73,7 @@ def core_pages(A: Operator) -> ndarray:
 
         component = connected_components(A.matrix, connection="strong")[1]
         return A.T.reachable((np.bincount(component)[component] > 1) | (A.matrix.diagonal() > 0))
-    while ((kept := core & ((A @ core) > 0)) != core).any():
+    while ((kept := core & (A @ core > 0)) != core).any():
         core = kept
     return core
 

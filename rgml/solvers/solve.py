@@ -120,9 +120,8 @@ class _Iteration:
         self.measure()
         self.x[...] = 0
         jolted = False
-        if (
-            self.single
-        ):  # rounding noise on many nodes can swamp the inner products, yet not the norm
+        if self.single:
+            # Rounding noise on many nodes can swamp the inner products, and not show in the norm.
             expected, found = (dots(Z, Z, self.system.a) for Z in (self.z, self.Z))
             jolted = bool((found > 1.05 * expected)[self.residual > goal].any())
             combine(1.0, self.Z, 0.0, self.Z, out=self.z)
