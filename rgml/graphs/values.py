@@ -37,16 +37,17 @@ def _are_amounts(network: Network, given: Any, items: pd.Index, name: str, signe
 
 def _by_position(values: Any) -> bool:
     """Whether it is a Series whose index may only number the rows of a table, filtered or not."""
-    return (
-        isinstance(values, pd.Series) and values.index.dtype.kind == "i" and not values.index.name
-    )
+    if not isinstance(values, pd.Series):
+        return False
+    index = values.index
+    return isinstance(index, pd.RangeIndex) or (index.dtype.kind == "i" and index.name is None)
 
 
 def _rows_and_amounts(network: Network, values: Any, name: str, signed: bool) -> tuple[Any, Any]:
     if values is None:
         raise TypeError(f"{name} must name nodes or give them values, not be None.")
     if _by_position(values):
-        is_column = values.name is not None
+        is_column = values.index.name is None and values.name is not None
         if infer_dtype(values) == "string":
             values = pd.Index(values)
         elif is_column and values.dtype.kind in "iu" and len(values) != network.n_nodes:
@@ -94,8 +95,11 @@ def node_mask(network: Network, nodes: Any, name: str) -> ndarray:
     """Which nodes the argument `name` picks: by their ids, or by True and False (or 1 and 0)."""
     if isinstance(nodes, pd.Series | ndarray | list) and np.ndim(nodes[:1]) == 1:
         items = as_index(nodes)
-        if items.dtype.kind in "iu" and not (items.isin([0, 1]).all() and len(items) > 2):
-            nodes = items if _by_position(nodes) or not isinstance(nodes, pd.Series) else nodes
+        keyed = isinstance(nodes, pd.Series) and not isinstance(nodes.index, pd.RangeIndex)
+        if items.dtype.kind in "iu" and not (
+            items.isin([0, 1]).all() and (keyed or len(items) > 2)
+        ):
+            nodes = items if not keyed or _by_position(nodes) else nodes
     vector = node_values(network, nodes, name)
     if len(bad := np.flatnonzero((vector != 0) & (vector != 1))):
         raise ValueError(
