@@ -284,7 +284,7 @@ def test_a_worker_killed_in_mid_solve_changes_nothing(client, monkeypatch, victi
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("command", ["classify --labels labels.csv --model HeatDiffusion", "rank"])
+@pytest.mark.parametrize("command", ["classify --labels labels.csv", "rank"])
 def test_the_commands_take_a_scheduler(client, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     EDGES.to_csv("edges.csv", index=False)
